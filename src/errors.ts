@@ -1,0 +1,31 @@
+import { getSystemErrorMap } from "node:util";
+
+/** A failure that the user can act on. Its message names the cause and the remedy. */
+export class CtxwinError extends Error {
+  override name = "CtxwinError";
+}
+
+/** Readable input in which no supported transcript was recognised. A directory walk skips such files. */
+export class NotATranscriptError extends CtxwinError {
+  override name = "NotATranscriptError";
+}
+
+export function isSystemError(error: unknown): error is NodeJS.ErrnoException {
+  return error instanceof Error && "errno" in error;
+}
+
+/** The cause in plain words, without Node's "ENOENT: …, open '…'" framing. */
+export function causeOf(error: unknown): string {
+  if (isSystemError(error) && error.syscall) return getSystemErrorMap().get(error.errno ?? 0)?.[1] ?? error.message;
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Runs a file operation, and words a system error as "WHAT: cause. REMEDY". */
+export function explained<Value>(what: string, remedy: string, operation: () => Value): Value {
+  try {
+    return operation();
+  } catch (error) {
+    if (!isSystemError(error)) throw error;
+    throw new CtxwinError(`${what}: ${causeOf(error)}. ${remedy}`, { cause: error });
+  }
+}

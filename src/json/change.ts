@@ -1,0 +1,31 @@
+import { isObject, type Path } from "./value.js";
+
+/** An operation on one record. Paths and indexes refer to the record before any change. */
+export type Change =
+  | { op: "set"; path: Path; value: unknown }
+  | { op: "insert"; path: Path; value: unknown }
+  | { op: "delete"; path: Path };
+
+export const set = (path: Path, value: unknown): Change => ({ op: "set", path, value });
+export const insert = (path: Path, value: unknown): Change => ({ op: "insert", path, value });
+export const remove = (path: Path): Change => ({ op: "delete", path });
+
+/** Read access to one record, whether it is held as bytes or as objects. */
+export interface RecordView {
+  get(path: Path): unknown;
+  /** The value's JSON text, as it was written. */
+  raw(path: Path): string | undefined;
+}
+
+/** JSON text to be written as it is, which keeps `1.0` and big integers. */
+export class RawJson {
+  constructor(readonly text: string) {}
+}
+
+export function encode(value: unknown): string {
+  if (value instanceof RawJson) return value.text;
+  if (Array.isArray(value)) return `[${value.map(encode).join(",")}]`;
+  if (!isObject(value)) return JSON.stringify(value);
+  const members = Object.entries(value).filter(([, member]) => member !== undefined);
+  return `{${members.map(([key, member]) => `${JSON.stringify(key)}:${encode(member)}`).join(",")}}`;
+}

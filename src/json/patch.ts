@@ -1,0 +1,47 @@
+import { pushTo } from "../collections.js";
+import { type Change, RawJson, type RecordView } from "./change.js";
+import { type JsonObject, valueAt } from "./value.js";
+
+export function objectView(root: unknown): RecordView {
+  return {
+    get: (path) => valueAt(root, path),
+    raw: (path) => JSON.stringify(valueAt(root, path)),
+  };
+}
+
+const plain = (value: unknown): unknown => (value instanceof RawJson ? JSON.parse(value.text) : value);
+
+/** What takes one member's place: anything inserted before it, then itself unless it is deleted. */
+function patchMember(member: unknown[], changes: Change[], depth: number): unknown[] {
+  const here = changes.filter((change) => change.path.length === depth);
+  const inserted = here.flatMap((change) => (change.op === "insert" ? [plain(change.value)] : []));
+  if (here.some((change) => change.op === "delete")) return inserted;
+  const replacement = here.find((change) => change.op === "set");
+  if (replacement) return [...inserted, plain(replacement.value)];
+  const deeper = changes.filter((change) => change.path.length > depth);
+  return [...inserted, ...member.map((value) => patch(value, deeper, depth))];
+}
+
+/**
+ * The object applier. It copies only what lies on a changed path, keeping prototypes, so class instances
+ * and binary data come through.
+ */
+export function patch(value: unknown, changes: readonly Change[], depth = 0): unknown {
+  if (changes.length === 0 || typeof value !== "object" || value === null) return value;
+  const byKey = new Map<string | number | undefined, Change[]>();
+  for (const change of changes) pushTo(byKey, change.path[depth], change);
+
+  if (Array.isArray(value)) {
+    const at = (index: number): unknown[] =>
+      patchMember(value.slice(index, index + 1), byKey.get(index) ?? [], depth + 1);
+    return Array.from({ length: value.length + 1 }, (_, index) => at(index)).flat();
+  }
+  const copy: JsonObject = Object.assign(Object.create(Object.getPrototypeOf(value)), value);
+  for (const [key, keyChanges] of byKey) {
+    const name = String(key);
+    const patched = patchMember(name in copy ? [copy[name]] : [], keyChanges, depth + 1);
+    if (patched.length > 0) copy[name] = patched[0];
+    else delete copy[name];
+  }
+  return copy;
+}

@@ -1,0 +1,10 @@
+export const MIB = 2 ** 20;
+
+/** One line, or one JSON document, is parsed whole. */
+export const MAX_RECORD_BYTES = 128 * MIB;
+export const MAX_NESTING = 1000;
+/** The outline holds a row for each record of a conversation. */
+export const MAX_RECORDS = 5_000_000;
+/** Transcripts compress about 5 to 30 times. Past both figures, a .gz is taken for a bomb. */
+export const GZIP_FREE_BYTES = 256 * MIB;
+export const MAX_GZIP_RATIO = 200;

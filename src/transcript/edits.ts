@@ -1,0 +1,104 @@
+import { pushTo } from "../collections.js";
+import type { Path } from "../json/value.js";
+import type { CallPart, Message, Outline, Part, ResultPart, Row } from "./outline.js";
+import { WHOLE_MESSAGE } from "./slots.js";
+
+/** A result gives way to a stub or pointer. `spills` says that its content must be stored. */
+export interface StubEdit {
+  op: "stub";
+  part: ResultPart;
+  text: string;
+  tokens: number;
+  spills: boolean;
+}
+
+/** Large argument values give way to one pointer. `file` is absent when they are discarded. */
+export interface InputsEdit {
+  op: "inputs";
+  part: CallPart;
+  paths: readonly Path[];
+  text: string;
+  tokens: number;
+  file: string | undefined;
+}
+
+/** An earlier run's pointers get a new directory. */
+export interface RepointEdit {
+  op: "repoint";
+  part: CallPart | ResultPart;
+  moves: ReadonlyMap<string, string>;
+  tokens: number;
+}
+
+export type Replacement = StubEdit | InputsEdit | RepointEdit;
+
+/** A result for `call`: the existing `from`, moved, or else one that says it was interrupted. */
+export interface Answer {
+  call: CallPart;
+  from?: ResultPart;
+}
+
+/** A new message beside `anchor`: a note, or an answer. */
+export interface InsertEdit {
+  op: "insert";
+  anchor: Part;
+  side: "before" | "after";
+  message: Message;
+  answer?: Answer;
+}
+
+export type Action =
+  | Replacement
+  | InsertEdit
+  | { op: "remove"; parts: readonly Part[] }
+  | { op: "rename"; part: CallPart; id: string }
+  | { op: "drop" | "strip-copy" | "mend-text" | "relink"; row: Row }
+  | { op: "split"; row: Row; records: readonly string[] }
+  | { op: "lower-usage"; tokens: number };
+
+export type Edit = Action & { pass: string; reason: string };
+
+export function isReplacement(edit: Edit): edit is Edit & Replacement {
+  return edit.op === "stub" || edit.op === "inputs" || edit.op === "repoint";
+}
+
+/** The one part of an inserted message. It borrows its neighbour's row. */
+export function newPart(anchor: Part, tokens: number): Part {
+  return { kind: "text", row: anchor.row, base: anchor.base, slot: WHOLE_MESSAGE, index: -1, tokens, blank: false };
+}
+
+export function insertNote(
+  anchor: Part,
+  note: { text: string; tokens: number; role: "user" | "assistant"; side: InsertEdit["side"] },
+): InsertEdit {
+  const message: Message = { role: note.role, parts: [newPart(anchor, note.tokens)], note: note.text };
+  return { op: "insert", anchor, side: note.side, message };
+}
+
+/** The outline as the next pass sees it. */
+export function applyEdits(outline: Outline, edits: readonly Edit[]): Outline {
+  if (edits.length === 0) return outline;
+  const replaced = new Map(outline.replaced);
+  const removed = new Set<Part>();
+  const inserts = new Map<Part, InsertEdit[]>();
+  for (const edit of edits) {
+    if (isReplacement(edit)) replaced.set(edit.part, edit);
+    else if (edit.op === "insert") pushTo(inserts, edit.anchor, edit);
+    else if (edit.op === "remove") for (const part of edit.parts) removed.add(part);
+  }
+  if (removed.size === 0 && inserts.size === 0) return { ...outline, replaced };
+
+  const messages: Message[] = [];
+  for (const message of outline.messages) {
+    const beside = inserts.size > 0 ? message.parts.flatMap((part) => inserts.get(part) ?? []) : [];
+    for (const insert of beside) if (insert.side === "before") messages.push(insert.message);
+    if (message.parts.some((part) => removed.has(part))) {
+      const parts = message.parts.filter((part) => !removed.has(part));
+      // A message that loses its results but keeps its text reads as a prompt from then on.
+      const role = message.role === "tool" && parts.every((part) => part.kind !== "result") ? "user" : message.role;
+      if (parts.length > 0) messages.push({ ...message, role, parts });
+    } else messages.push(message);
+    for (const insert of beside) if (insert.side === "after") messages.push(insert.message);
+  }
+  return { ...outline, messages, replaced };
+}

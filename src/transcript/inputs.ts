@@ -1,0 +1,56 @@
+import { type Change, type RecordView, set } from "../json/change.js";
+import { JsonBytes } from "../json/json-bytes.js";
+import { changeJsonText } from "../json/splice.js";
+import { isObject, type Path, ROOT, textOf } from "../json/value.js";
+import { type CallPart, type Place, pathOf } from "./outline.js";
+import type { CallSlot } from "./slots.js";
+import { ALSO_MOVED } from "./stubs.js";
+
+const PATH_KEY = /(?:^|_)(?:path|file|filename|dir|directory|url|cwd)s?$|(?:Path|File|Dir|Url)s?$/;
+
+export const inputPath = (place: Place<CallSlot>): Path => [...pathOf(place), ...place.slot.input];
+
+/** A call's input as JSON text, whichever way the place encodes it. */
+export function inputJson(view: RecordView, place: Place<CallSlot>): string {
+  const json = place.slot.encoding === "json" ? view.get(inputPath(place)) : view.raw(inputPath(place));
+  return typeof json === "string" && json !== "" ? json : "{}";
+}
+
+function holdsPaths(key: string, value: unknown): boolean {
+  return PATH_KEY.test(key) && [value].flat().every((item) => typeof item === "string" && !item.includes("\n"));
+}
+
+/** The strings and arrays of at least `minChars`, other than file paths. Objects keep their keys. */
+export function largeValues(value: unknown, minChars: number, path: Path = ROOT): Path[] {
+  if (!isObject(value)) return textOf(value).length >= minChars ? [path] : [];
+  return Object.entries(value).flatMap(([key, member]) =>
+    holdsPaths(key, member) ? [] : largeValues(member, minChars, [...path, key]),
+  );
+}
+
+/** The spill file for moved values: one value as it is, several under a heading each. */
+export function movedText(json: string, paths: readonly Path[]): string {
+  const input = new JsonBytes(Buffer.from(json));
+  const sections = paths.map((path) => {
+    const raw = input.raw(path) ?? "";
+    const text: string = raw.startsWith('"') ? JSON.parse(raw) : raw;
+    return paths.length === 1 ? text : `--- ${path.join(".")} ---\n${text}`;
+  });
+  return sections.join("\n");
+}
+
+/** The input with its moved values replaced. An array stays an array, since clients' displays loop over it. */
+export function withPointer(json: string, paths: readonly Path[], pointer: string): string {
+  const input = new JsonBytes(Buffer.from(json));
+  const changes = paths.flatMap((path, index): Change[] => {
+    const raw = input.raw(path);
+    const text = index === 0 ? pointer : ALSO_MOVED;
+    return raw === undefined ? [] : [set(path, raw.startsWith("[") ? [text] : text)];
+  });
+  return changeJsonText(json, changes);
+}
+
+/** The text by which a call is counted, given its input as JSON text. */
+export function countedText(call: CallPart, json: string): string {
+  return call.tool + (call.slot.encoding === "json" ? json : textOf(JSON.parse(json)));
+}

@@ -1,0 +1,177 @@
+import type { Span } from "../json/scan.js";
+import type { Path } from "../json/value.js";
+import type { Replacement } from "./edits.js";
+import type { CallSlot, ResultSlot, Slot } from "./slots.js";
+import type { Stub } from "./stubs.js";
+
+/**
+ * Why a row is in the file: it is `sent` to the model; the client has other `need` of it; it is `spare`
+ * (progress, logs, display copies); or it is `history`, real conversation that is no longer sent.
+ * An `unread` row is not JSON.
+ */
+export type RowUse = "sent" | "need" | "spare" | "history" | "unread";
+
+/** A record of the file, or one stored message inside a record. The span is the whole record's. */
+export interface Row extends Span {
+  line: number;
+  /** Where the message is inside the record; empty when the row is the record. */
+  at: Path;
+  use: RowUse;
+  /** Holds a second copy of a result, which only the client's display reads. */
+  hasCopy: boolean;
+}
+
+/** Where a part's JSON is: the `slot` of the message at `base`, and `index` in it if the slot is a list. */
+export interface Place<Kind extends Slot = Slot> {
+  base: Path;
+  slot: Kind;
+  index: number;
+}
+
+interface PartFacts {
+  row: Row;
+  tokens: number;
+}
+
+export interface TextPart extends Place, PartFacts {
+  kind: "text" | "media";
+  blank: boolean;
+}
+
+export interface ReasoningPart extends Place, PartFacts {
+  kind: "reasoning";
+  /** `signed`: invalid once anything before it changes. `bound`: what follows it needs it. */
+  binding: "free" | "signed" | "bound";
+}
+
+export interface CallPart extends Place<CallSlot>, PartFacts {
+  kind: "call";
+  id: string | undefined;
+  tool: string;
+  result: ResultPart | undefined;
+  /** Other places where the message repeats this call. */
+  twins?: Place<CallSlot>[];
+  /** Run by the provider, so it may go unanswered and is never edited. */
+  server?: boolean;
+  /** `always`: other parts refer to it. `with-siblings`: it carries the signature of its parallel calls. */
+  stays?: "always" | "with-siblings";
+  invalidArguments?: boolean;
+  readsSpill?: boolean;
+  /** Spill files that its moved inputs point at. */
+  pointers?: string[];
+}
+
+export interface ResultPart extends Place<ResultSlot>, PartFacts {
+  kind: "result";
+  id: string | undefined;
+  tool: string;
+  call: CallPart | undefined;
+  chars: number;
+  lines: number;
+  images: number;
+  /** Names of the spill files that its content would get, the text's first. */
+  files: readonly string[];
+  /** Set where an earlier run has replaced the content. */
+  stub?: Stub;
+  /** Has no text form, so it is never edited: tool definitions, approvals, server results. */
+  fixed?: boolean;
+  refusal?: boolean;
+  /** An error without content, which the provider rejects. */
+  blankError?: boolean;
+  /** More results for the same call may follow. */
+  partial?: boolean;
+  /** Valid without a call in this transcript. */
+  standalone?: boolean;
+}
+
+export type Part = TextPart | ReasoningPart | CallPart | ResultPart;
+
+/** `context` is what a client injects. `tool` is any message on the user's side that carries results. */
+export type Role = "system" | "context" | "user" | "assistant" | "tool";
+
+export interface Message {
+  role: Role;
+  /** Never empty: a message without content has one blank text part. */
+  parts: readonly Part[];
+  /** The text of a note that ctxwin wrote. */
+  note?: string;
+  /** Stored where it cannot be taken out. */
+  pinned?: boolean;
+}
+
+export interface Traits {
+  /**
+   * What may stand between a call and its result. `strict`: only other results. `merged`: also more of the
+   * assistant's turn, but a result comes before any text. `reordered`: anything but another reply.
+   */
+  adjacency: "strict" | "merged" | "reordered" | "none";
+  uniqueIds?: boolean;
+  /** Faults that the client mends when it loads the file. */
+  heals?: readonly ("unanswered-call" | "lone-surrogate")[];
+  /** Sides that may not speak twice in a row. */
+  alternates?: readonly ("user" | "assistant")[];
+}
+
+/** A fault that shows while a row is read, rather than in the order of messages. */
+export interface Defect {
+  kind: "invalid-json" | "malformed-message" | "lone-surrogate" | "broken-chain";
+  row: Row;
+  message: string;
+  /** Whole records found inside a line that does not parse. */
+  salvage?: string[];
+  /** Set where dropping the row would drop the whole transcript. */
+  beyondRepair?: boolean;
+}
+
+/** The messages that the model would be sent, and a row for each record. It holds no payloads. */
+export interface Outline {
+  traits: Traits;
+  messages: readonly Message[];
+  rows: readonly Row[];
+  defects: readonly Defect[];
+  /** System prompt and tool definitions that are stored outside the messages. */
+  fixedTokens: number;
+  /** The newest context size that the client recorded, which it trusts on resume. */
+  recordedUsage: number;
+  /** Parts that earlier passes have given new content. */
+  replaced: ReadonlyMap<Part, Replacement>;
+}
+
+export function pathOf({ base, slot, index }: Place): Path {
+  return index < 0 ? [...base, ...slot.path] : [...base, ...slot.path, index];
+}
+
+export const isPrompt = (message: Message): boolean => message.role === "user" && message.note === undefined;
+export const isReply = (message: Message): boolean => message.role === "assistant" && message.note === undefined;
+export const isStanding = (message: Message): boolean => message.role === "system" || message.role === "context";
+
+export const firstPart = (message: Message): Part => message.parts[0] as Part;
+export const lastPart = (message: Message): Part => message.parts.at(-1) as Part;
+
+export function partsOf<Kind extends Part["kind"]>(
+  messages: readonly Message[],
+  kind: Kind,
+): Extract<Part, { kind: Kind }>[] {
+  const parts: Part[] = [];
+  for (const message of messages) for (const part of message.parts) if (part.kind === kind) parts.push(part);
+  return parts as Extract<Part, { kind: Kind }>[];
+}
+
+export function tokensOf(outline: Outline, part: Part): number {
+  return outline.replaced.get(part)?.tokens ?? part.tokens;
+}
+
+export function totalTokens(outline: Outline): number {
+  let tokens = outline.fixedTokens;
+  for (const message of outline.messages) for (const part of message.parts) tokens += tokensOf(outline, part);
+  return tokens;
+}
+
+const NO_POINTERS: readonly string[] = [];
+
+/** The pointers that earlier runs left in a part. */
+export function pointersOf(part: Part): readonly string[] {
+  return (
+    (part.kind === "result" ? part.stub?.pointers : part.kind === "call" ? part.pointers : undefined) ?? NO_POINTERS
+  );
+}

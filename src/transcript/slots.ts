@@ -1,0 +1,42 @@
+import type { Path } from "../json/value.js";
+
+// A format describes each kind of part once, as a slot. Parts point at their slot, so code that knows
+// no format can still find and replace their JSON.
+
+export interface Slot {
+  /** From the message to the part, or to the list that holds it. Empty where the message is the part. */
+  path: Path;
+  /** The provider rejects the list once it is empty. */
+  dropWhenEmpty?: boolean;
+}
+
+export interface CallSlot extends Slot {
+  id: Path;
+  input: Path;
+  /** `json`: the input is JSON inside a string. `text`: it is free text. */
+  encoding: "value" | "json" | "text";
+}
+
+export interface ResultSlot extends Slot {
+  id: Path;
+  content: Path;
+  /** What the model reads in the value at `content`. */
+  payload(content: unknown): Payload;
+  /** `text` in the shape that the format demands at `content`. */
+  wrap(text: string, old: unknown): unknown;
+}
+
+export interface Media {
+  data: string | Uint8Array;
+  extension: string;
+}
+
+export interface Payload {
+  text: string;
+  media: readonly Media[];
+  /** `text` is a parsed value written out again, which rounds big integers. */
+  structured?: boolean;
+}
+
+export const WHOLE_MESSAGE: Slot = { path: [] };
+export const CONTENT: Slot = { path: ["content"] };

@@ -1,0 +1,39 @@
+import { hash } from "node:crypto";
+import type { Media, Payload } from "./slots.js";
+
+export const STORE_NAME = "large_tool_results";
+export const NAME_DIGITS = 12;
+export const SPILL_NAME = /^[0-9a-f]{12,64}\.[a-z0-9]{2,5}$/;
+
+export interface Spill {
+  name: string;
+  content: string | Uint8Array;
+}
+
+export function spillName(content: string | Uint8Array, extension: string, digits = NAME_DIGITS): string {
+  return `${hash("sha256", content).slice(0, digits)}.${extension}`;
+}
+
+export function extensionOf(name: string): string {
+  return name.slice(name.lastIndexOf(".") + 1);
+}
+
+/** Whether a call's input names a spill file, so that its result is that file read back. */
+export function mentionsSpill(input: string): boolean {
+  return input.includes(".txt") && /\b[0-9a-f]{12,64}\.txt/.test(input);
+}
+
+export function mediaBytes({ data }: Media): Uint8Array {
+  return typeof data === "string" ? Buffer.from(data, "base64") : data;
+}
+
+/** The contents of a result's spill files: its text, unless it has only images, and then each image. */
+export function spillContents({ text, media }: Payload): (string | Uint8Array)[] {
+  return [...(text === "" && media.length > 0 ? [] : [text]), ...media.map(mediaBytes)];
+}
+
+export function spillNames(payload: Payload): string[] {
+  const contents = spillContents(payload);
+  const texts = contents.length - payload.media.length;
+  return contents.map((content, index) => spillName(content, payload.media[index - texts]?.extension ?? "txt"));
+}

@@ -1,0 +1,26 @@
+import type { Message, Part, ReasoningPart } from "./outline.js";
+
+/** Runs of assistant messages. Some formats store one reply as several. */
+export function replyRuns(messages: readonly Message[]): Message[][] {
+  const runs: Message[][] = [];
+  messages.forEach((message, index) => {
+    if (message.role !== "assistant") return;
+    if (messages[index - 1]?.role === "assistant") runs.at(-1)?.push(message);
+    else runs.push([message]);
+  });
+  return runs;
+}
+
+/** The reasoning at the end of a run, which leads to nothing. */
+export function danglingReasoning(run: readonly Part[]): ReasoningPart[] {
+  const end = run.findLastIndex((part) => part.kind !== "reasoning" && !(part.kind === "text" && part.blank));
+  return run.slice(end + 1).filter((part) => part.kind === "reasoning");
+}
+
+/** Where the turn that is still in its tool loop begins; the length if the last turn is finished. */
+export function unfinishedTurnStart(messages: readonly Message[]): number {
+  const last = messages.findLast(({ role, note }) => role !== "system" && role !== "context" && note === undefined);
+  const inLoop = last?.role === "tool" || last?.parts.some((part) => part.kind === "call" && !part.server);
+  if (!inLoop) return messages.length;
+  return messages.findLastIndex(({ role, note }) => role === "user" && note === undefined) + 1;
+}

@@ -1,0 +1,88 @@
+import { headOf, label, plural, tailOf } from "../text.js";
+
+// The text that ctxwin leaves in transcripts. Every later release must still recognise these forms.
+
+export const OPENING = "[ctxwin: ";
+export const BARE_STUB = `${OPENING}removed]`;
+export const GAP_NOTE = `${OPENING}earlier messages removed]`;
+export const INTERRUPTED = `${OPENING}interrupted, no result was recorded]`;
+/** Stands for each moved input after the one that carries the pointer. */
+export const ALSO_MOVED = `${OPENING}same]`;
+
+const PREVIEW_CHARS = 800;
+const MAX_STUB_CHARS = 16_000;
+const STUB_LINE = /^\[ctxwin: (?:removed|\d+ (?:line|image)s?(?: and \d+ images?)? (?:discarded|moved to (.+)))\]$/;
+const POINTER_DETAILS = "Output of ";
+const INPUT_POINTER = /\[ctxwin: moved to ([^"]+?[0-9a-f]{12,64}\.txt)\]/g;
+
+/** What an earlier run left in place of a result. */
+export interface Stub {
+  line: string;
+  pointers: string[];
+  hasPreview: boolean;
+}
+
+/** What is said of a result's content. `prefix` is null where the content is not stored. */
+export interface Moved {
+  lines: number;
+  images: number;
+  files: readonly string[];
+  prefix: string | null;
+}
+
+export function noteText(text: string): string {
+  return `${OPENING}${text}]`;
+}
+
+export function isNote(text: string): boolean {
+  return text.length < MAX_STUB_CHARS && text.startsWith(OPENING) && text.endsWith("]");
+}
+
+export function stubLine({ lines, images, files, prefix }: Moved): string {
+  const counts = [
+    lines > 0 || images === 0 ? [plural(lines, "line")] : [],
+    images > 0 ? [plural(images, "image")] : [],
+  ];
+  const fate = prefix === null ? "discarded" : `moved to ${files.map((file) => prefix + file).join(", ")}`;
+  return noteText(`${counts.flat().join(" and ")} ${fate}`);
+}
+
+export function inputPointer(file: string, prefix: string | null): string {
+  return noteText(prefix === null ? "discarded" : `moved to ${prefix}${file}`);
+}
+
+export function inputPointersIn(input: string): string[] {
+  return Array.from(input.matchAll(INPUT_POINTER), (match) => match[1] as string);
+}
+
+/**
+ * The pointer for an oversized result: its stub, then details and a preview, so that ageing it is keeping
+ * its first line. Undefined where even the stub would be no shorter than `text`.
+ */
+export function pointerText(
+  text: string,
+  moved: Moved,
+  call: { tool: string; id: string | undefined },
+  maxChars: number,
+): string | undefined {
+  const line = stubLine(moved);
+  const source = `${label(call.tool)}${call.id ? ` (call ${label(call.id)})` : ""}`;
+  const advice =
+    moved.prefix === null
+      ? "It was not stored: only this preview is left."
+      : "Read the file a range of lines at a time (offset and limit), or search it.";
+  const details = `${line}\n${POINTER_DETAILS}${source}, ${text.length} characters. ${advice}`;
+  const framed = (head: string, tail: string): string => `${details}\n--- head ---\n${head}\n--- tail ---\n${tail}`;
+  const room = Math.min(PREVIEW_CHARS, Math.floor((maxChars - framed("", "").length) / 2));
+  const candidates = [room > 0 ? framed(headOf(text, room), tailOf(text, room)) : details, line];
+  return candidates.find((candidate) => candidate.length < text.length);
+}
+
+export function parseStub(text: string): Stub | undefined {
+  if (!text.startsWith(OPENING) || text.length > MAX_STUB_CHARS) return undefined;
+  const [line = "", details] = text.split("\n", 2);
+  const match = STUB_LINE.exec(line);
+  if (!match || (details !== undefined && !details.startsWith(POINTER_DETAILS))) return undefined;
+  const pointers = match[1]?.split(/(?<=[0-9a-f]{12}\.\w{2,5}), /) ?? [];
+  return { line, pointers, hasPreview: details !== undefined };
+}

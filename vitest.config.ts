@@ -1,0 +1,13 @@
+import { defineConfig } from "vitest/config";
+
+// Generous, because tests start processes on machines that may be busy. No test measures time.
+const shared = { testTimeout: 300_000, hookTimeout: 300_000, setupFiles: ["test/support/scratch-home.ts"] };
+
+export default defineConfig({
+  test: {
+    projects: [
+      { test: { ...shared, name: "main", include: ["test/**/*.test.ts"], exclude: ["test/clients/**"] } },
+      { test: { ...shared, name: "clients", include: ["test/clients/**/*.test.ts"] } },
+    ],
+  },
+});
