@@ -1,0 +1,81 @@
+import { asObject, asString, type JsonObject } from "../json/value.js";
+import type { CallPart, ReasoningPart } from "../transcript/outline.js";
+import { type CallSlot, CONTENT, type Payload, type ResultSlot } from "../transcript/slots.js";
+import { type Dialect, type Format, messageFormat } from "./format.js";
+import { blocksPayload, textPayload } from "./media.js";
+import type { PartReader } from "./part-reader.js";
+import { asIs, plainNote, roleOf, someBlock } from "./shared.js";
+
+function payload(output: unknown): Payload {
+  const { type, value, reason } = asObject(output);
+  return type === "content" ? blocksPayload(value) : textPayload(value ?? reason);
+}
+
+const CALL: CallSlot = { ...CONTENT, id: ["toolCallId"], input: ["input"], encoding: "value" };
+const RESULT: ResultSlot = {
+  ...CONTENT,
+  id: ["toolCallId"],
+  content: ["output"],
+  payload,
+  wrap: (value, old) => ({
+    ...asObject(old),
+    type: /^error/.test(String(asObject(old).type)) ? "error-text" : "text",
+    value,
+  }),
+};
+const V4_CALL: CallSlot = { ...CALL, input: ["args"] };
+const V4_RESULT: ResultSlot = { ...RESULT, content: ["result"], payload: textPayload, wrap: asIs };
+const APPROVAL_REQUEST: CallSlot = { ...CALL, id: ["approvalId"] };
+const APPROVAL_RESPONSE: ResultSlot = { ...V4_RESULT, id: ["approvalId"], content: ["reason"] };
+
+function bindingOf(part: JsonObject): ReasoningPart["binding"] {
+  const providers = Object.values(asObject(part.providerOptions ?? part.providerMetadata)).map(asObject);
+  if (part.signature || providers.some((options) => options.signature ?? options.redactedData)) return "signed";
+  return providers.some((options) => options.itemId ?? options.thoughtSignature) ? "bound" : "free";
+}
+
+function readPart(part: JsonObject, index: number, parts: PartReader, calls: CallPart[], byModel: boolean): boolean {
+  if (part.type === "tool-call") {
+    const call = parts.call("args" in part ? V4_CALL : CALL, index, part, part.toolName);
+    if (part.providerExecuted) call.server = true;
+    if (Object.values(asObject(part.providerOptions)).some((options) => asObject(options).thoughtSignature)) {
+      call.stays = "with-siblings";
+    }
+    calls.push(call);
+  } else if (part.type === "tool-result") {
+    const result = parts.result("result" in part ? V4_RESULT : RESULT, index, part);
+    if (byModel || asObject(part.output).type === "execution-denied") result.fixed = true;
+  } else if (part.type === "tool-approval-request") {
+    parts.call(APPROVAL_REQUEST, index, part, "approval").server = true;
+    for (const call of calls) if (call.id === part.toolCallId) call.stays = "always";
+  } else if (part.type === "tool-approval-response") parts.result(APPROVAL_RESPONSE, index, part).fixed = true;
+  else if (part.type === "reasoning") parts.reasoning(part.text, bindingOf(part), CONTENT, index);
+  else return false;
+  return true;
+}
+
+const dialect: Dialect = {
+  read(message, parts) {
+    const role = roleOf(message.role);
+    const calls: CallPart[] = [];
+    parts.content(message.content, (part, index) => readPart(part, index, parts, calls, role === "assistant"));
+    return role;
+  },
+  note: plainNote,
+  failure: ({ id, tool, slot }, value) => ({
+    type: "tool-result",
+    toolCallId: id,
+    toolName: tool,
+    ...(slot === V4_CALL ? { result: value, isError: true } : { output: { type: "error-text", value } }),
+  }),
+  carry: (content) => [{ role: "tool", content }],
+};
+
+export const aiSdk: Format = messageFormat({
+  name: "ai-sdk",
+  traits: { adjacency: "strict" },
+  dialect,
+  claims: (record) =>
+    record.role !== undefined &&
+    someBlock(record.content, (part) => /^(?:tool-|reasoning$)/.test(asString(part.type) ?? "")),
+});

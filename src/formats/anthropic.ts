@@ -1,0 +1,69 @@
+import { asArray, asObject, asString, type JsonObject } from "../json/value.js";
+import { type CallSlot, CONTENT, type ResultSlot } from "../transcript/slots.js";
+import { type Dialect, type Format, messageFormat } from "./format.js";
+import { blocksPayload, plainText } from "./media.js";
+import type { PartReader } from "./part-reader.js";
+import { asIs, roleOf, someBlock } from "./shared.js";
+
+export const TOOL_USE: CallSlot = { path: ["content"], id: ["id"], input: ["input"], encoding: "value" };
+const RESULT: ResultSlot = {
+  path: ["content"],
+  id: ["tool_use_id"],
+  content: ["content"],
+  payload: blocksPayload,
+  wrap: asIs,
+};
+
+const OWN_BLOCKS = /^(?:\w*tool_use|\w*tool_result|thinking|redacted_thinking)$/;
+// The wording in which Claude Code reports that the user said no.
+const REFUSAL = /^The user doesn't want to /;
+
+/** Reads a thinking block, wherever a framework has kept one. */
+export function readThinking(block: JsonObject, index: number, parts: PartReader): boolean {
+  if (block.type !== "thinking" && block.type !== "redacted_thinking") return false;
+  parts.reasoning(block.thinking, block.signature || block.data ? "signed" : "free", CONTENT, index);
+  return true;
+}
+
+function readResult(block: JsonObject, index: number, parts: PartReader): void {
+  const result = parts.result(RESULT, index, block);
+  // Stubbing a tool_reference would take that tool out of the request.
+  if (someBlock(block.content, ({ type }) => type === "tool_reference")) result.fixed = true;
+  if (block.status === "running") result.partial = true;
+  if (block.is_error && result.tokens === 0) result.blankError = true;
+  if (block.is_error && REFUSAL.test(plainText(asArray(block.content)[0] ?? block.content) ?? ""))
+    result.refusal = true;
+}
+
+function readBlock(block: JsonObject, index: number, parts: PartReader): boolean {
+  const type = asString(block.type) ?? "";
+  if (type === "tool_use") parts.call(TOOL_USE, index, block, block.name);
+  else if (type === "tool_result") readResult(block, index, parts);
+  else if (type.endsWith("_tool_use")) parts.call(TOOL_USE, index, block, block.name).server = true;
+  else if (type.endsWith("_tool_result")) parts.result(RESULT, index, block).fixed = true;
+  else return readThinking(block, index, parts);
+  return true;
+}
+
+const dialect: Dialect = {
+  read(message, parts) {
+    const role = roleOf(message.role);
+    parts.content(message.content, (block, index) => readBlock(block, index, parts));
+    return role;
+  },
+  note: (text, role) => ({ role, content: [{ type: "text", text }] }),
+  failure: ({ id }, content) => ({ type: "tool_result", tool_use_id: id, content, is_error: true }),
+  carry: (content) => [{ role: "user", content }],
+};
+
+export const anthropic: Format = messageFormat({
+  name: "anthropic",
+  traits: { adjacency: "merged", uniqueIds: true },
+  dialect,
+  claims: (record) =>
+    record.role !== undefined &&
+    someBlock(
+      record.content,
+      (block) => OWN_BLOCKS.test(asString(block.type) ?? "") || "type" in asObject(block.source),
+    ),
+});

@@ -1,0 +1,49 @@
+import { asObject, isObject, type JsonObject } from "../json/value.js";
+import { type CallSlot, CONTENT, type ResultSlot } from "../transcript/slots.js";
+import { type Dialect, type Format, messageFormat } from "./format.js";
+import { blocksPayload } from "./media.js";
+import type { PartReader } from "./part-reader.js";
+import { roleOf, someBlock } from "./shared.js";
+
+const CALL: CallSlot = { ...CONTENT, id: ["toolUse", "toolUseId"], input: ["toolUse", "input"], encoding: "value" };
+const RESULT: ResultSlot = {
+  ...CONTENT,
+  id: ["toolResult", "toolUseId"],
+  content: ["toolResult", "content"],
+  payload: blocksPayload,
+  wrap: (text) => [{ text }],
+};
+
+const BLOCK_KEYS = ["text", "toolUse", "toolResult", "reasoningContent", "image", "document"];
+
+function readBlock(block: JsonObject, index: number, parts: PartReader): boolean {
+  if (isObject(block.toolUse)) parts.call(CALL, index, block, block.toolUse.name);
+  else if (isObject(block.toolResult)) {
+    const result = parts.result(RESULT, index, block);
+    if (block.toolResult.status === "error" && result.tokens === 0) result.blankError = true;
+  } else if (isObject(block.reasoningContent)) {
+    const { text, signature } = asObject(block.reasoningContent.reasoningText);
+    parts.reasoning(text, signature || block.reasoningContent.redactedContent ? "signed" : "free", CONTENT, index);
+  } else return false;
+  return true;
+}
+
+const dialect: Dialect = {
+  read(message, parts) {
+    const role = roleOf(message.role);
+    parts.content(message.content, (block, index) => readBlock(block, index, parts));
+    return role;
+  },
+  note: (text, role) => ({ role, content: [{ text }] }),
+  failure: ({ id }, text) => ({ toolResult: { toolUseId: id, content: [{ text }], status: "error" } }),
+  carry: (content) => [{ role: "user", content }],
+};
+
+export const bedrock: Format = messageFormat({
+  name: "bedrock",
+  traits: { adjacency: "strict", uniqueIds: true, alternates: ["user", "assistant"] },
+  dialect,
+  claims: (record) =>
+    record.role !== undefined &&
+    someBlock(record.content, (block) => block.type === undefined && BLOCK_KEYS.some((key) => key in block)),
+});

@@ -1,0 +1,184 @@
+import { pushTo } from "../../collections.js";
+import {
+  asArray,
+  asNumber,
+  asObject,
+  asString,
+  isObject,
+  type JsonObject,
+  type Path,
+  textOf,
+} from "../../json/value.js";
+import { firstPart, isPrompt, type Message, type Row } from "../../transcript/outline.js";
+import { Malformed, type Reader, type Reading, type Session } from "../format.js";
+import { plainText } from "../media.js";
+import { bindReasoning, openaiResponses } from "../openai-responses.js";
+import type { PartReader } from "../part-reader.js";
+import { usageTotal } from "../usage.js";
+import { type CodexRecords, type Turn, USAGE } from "./records.js";
+import { codexWriter } from "./writer.js";
+
+const PAYLOAD = ["payload"];
+/** Codex cuts each output to about 12,000 tokens when it loads it. */
+const SENT_OUTPUT_CHARS = 48_000;
+const INJECTED_OPENING =
+  /^\s*(?:# AGENTS\.md instructions|<(?:environment_context|user_instructions|skill|turn_aborted|subagent_notification)>)/;
+const TOOL_EVENTS =
+  /^(?:exec_command|patch_apply|mcp_tool_call)_(?:begin|end)$|^(?:CommandExecution|FileChange|McpToolCall)$/;
+/** Events that Codex acts on when it resumes, whichever turn they are in. */
+const STATE_EVENTS = new Set<unknown>(["token_count", "thread_settings_applied", "thread_rolled_back"]);
+
+/** Injected context has the user's role too. */
+function isInjected(item: JsonObject): boolean {
+  if (item.role !== "user") return false;
+  const kinds = asArray(asObject(item.internal_chat_message_metadata_passthrough).content_item_kinds).filter(
+    (kind) => kind !== "unknown",
+  );
+  if (kinds.length > 0) return !kinds.some((kind) => textOf(kind).startsWith("user."));
+  return INJECTED_OPENING.test(plainText(asArray(item.content)[0]) ?? "");
+}
+
+export class CodexReader implements Reader {
+  readonly #records: CodexRecords = {
+    meta: undefined,
+    firstOrdinal: undefined,
+    subagentStart: undefined,
+    ordinals: new Map(),
+    turns: [],
+    copies: new Map(),
+    usageRow: undefined,
+  };
+  #messages: Message[] = [];
+  /** The rows since the last compaction, other than the header. */
+  #rows: Row[] = [];
+  #turn: Turn = { messages: [], events: [] };
+  #turnStarts: Row[] = [];
+  /** In code mode an event's id is not the call's, so it belongs to the next output. */
+  #unclaimedCopies: Row[] = [];
+  #meta: JsonObject = {};
+  #usage = 0;
+
+  constructor(readonly parts: PartReader) {
+    parts.sentResultChars = SENT_OUTPUT_CHARS;
+  }
+
+  add(row: Row, record: JsonObject): void {
+    const payload = asObject(record.payload);
+    if (typeof record.ordinal === "number") this.#records.ordinals.set(row, record.ordinal);
+    if (record.type === "session_meta" && !this.#records.meta) {
+      this.#records.meta = row;
+      this.#meta = payload;
+      return;
+    }
+    if (record.type === "response_item") this.#addItem(row, PAYLOAD, record.payload);
+    else if (record.type === "compacted") this.#addCompaction(row, payload);
+    else if (record.type === "event_msg") this.#addEvent(row, payload);
+    this.#rows.push(row);
+  }
+
+  #addItem(row: Row, base: Path, item: unknown): Message {
+    if (!isObject(item)) throw new Malformed('it has no "payload" object');
+    const message = this.parts.message(
+      row,
+      base,
+      openaiResponses.dialect,
+      item,
+      isInjected(item) ? "context" : undefined,
+    );
+    bindReasoning(this.#messages.at(-1), item);
+    this.#messages.push(message);
+    this.#turn.messages.push(message);
+    const part = firstPart(message);
+    if (part.kind === "result" && part.id !== undefined) {
+      for (const copy of this.#unclaimedCopies.splice(0)) pushTo(this.#records.copies, part.id, copy);
+    }
+    return message;
+  }
+
+  #addEvent(row: Row, event: JsonObject): void {
+    if (event.type === "task_started") {
+      this.#turn = { messages: [], events: [] };
+      this.#records.turns.push(this.#turn);
+      this.#turnStarts.push(row);
+    }
+    if (!STATE_EVENTS.has(event.type)) this.#turn.events.push(row);
+    if (event.type === "thread_rolled_back") this.#rollBack(row, asNumber(event.num_turns));
+    if (event.type === "token_count" && isObject(event.info)) {
+      this.#records.usageRow = row;
+      this.#usage = usageTotal(asObject(event.info.last_token_usage), USAGE);
+    }
+    const item = event.type === "item_completed" ? asObject(event.item) : event;
+    if (!TOOL_EVENTS.test(asString(item.type) ?? "")) return;
+    row.use = "spare";
+    const id = textOf(item.call_id ?? item.id);
+    if (id.startsWith("exec-")) this.#unclaimedCopies.push(row);
+    else pushTo(this.#records.copies, id, row);
+  }
+
+  #retire(rows: readonly Row[], use: "history" | "need"): void {
+    for (const row of rows) if (row.use !== "spare") row.use = use;
+  }
+
+  #addCompaction(row: Row, payload: JsonObject): void {
+    const items = payload.replacement_history;
+    // Without a replacement history, Codex rebuilds one from the earlier prompts.
+    const prompts = Array.isArray(items) ? [] : this.#messages.filter(isPrompt);
+    const openTurn = this.#turnStarts.at(-1)?.start ?? row.start;
+    const stillOpen = this.#rows.filter((earlier) => earlier.start >= openTurn && earlier.use === "need");
+    this.#retire(this.#rows, "history");
+    this.#retire(stillOpen, "need");
+    this.#rows = [];
+    this.#messages = prompts;
+    for (const prompt of prompts) firstPart(prompt).row.use = "sent";
+    for (const [index, item] of asArray(items).entries()) {
+      const inner: Row = { ...row, at: ["payload", "replacement_history", index] };
+      this.#addItem(inner, inner.at, item).pinned = true;
+      this.#rows.push(inner);
+    }
+    if (!Array.isArray(items)) this.#messages.push(this.parts.context(row, textOf(payload.message)));
+    row.use = "sent";
+  }
+
+  #rollBack(marker: Row, turns: number): void {
+    const prompts = this.#messages.filter(isPrompt);
+    const first = turns > 0 ? prompts[Math.max(0, prompts.length - turns)] : undefined;
+    if (!first) return;
+    const undone = this.#messages.splice(this.#messages.indexOf(first));
+    const promptStart = firstPart(first).row.start;
+    const lastKept = this.#messages.at(-1);
+    const bracket = this.#turnStarts.findLast((row) => row.start < promptStart)?.start ?? promptStart;
+    // The marker can go only together with all that it undoes, which needs the turns to be whole.
+    const whole = !first.pinned && turns <= prompts.length && (!lastKept || firstPart(lastKept).row.start < bracket);
+    if (whole) this.#retire([...this.#rows.filter((row) => row.start >= bracket), marker], "history");
+    else
+      this.#retire(
+        undone.map((message) => firstPart(message).row),
+        "need",
+      );
+  }
+
+  finish(): Reading {
+    const records = this.#records;
+    const {
+      id,
+      cwd,
+      history_base: base,
+      base_instructions: instructions,
+      subagent_history_start_ordinal: start,
+    } = this.#meta;
+    records.firstOrdinal = records.meta && records.ordinals.get(records.meta);
+    records.subagentStart = typeof start === "number" ? start : undefined;
+    if (records.usageRow) records.usageRow.use = "need";
+    const session: Session = {
+      id: asString(id),
+      cwd: asString(cwd),
+      resumable: typeof id === "string",
+      indexed: records.firstOrdinal !== undefined,
+      partial: isObject(base),
+      copyPaths: [],
+      writer: (plan) => codexWriter(records, plan),
+    };
+    const fixedTokens = this.parts.meter.count(textOf(asObject(instructions).text ?? this.#meta.instructions ?? ""));
+    return { messages: this.#messages, fixedTokens, recordedUsage: this.#usage, session };
+  }
+}

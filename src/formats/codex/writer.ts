@@ -1,0 +1,85 @@
+import { type Change, type RecordView, set } from "../../json/change.js";
+import { asNumber, asObject } from "../../json/value.js";
+import { firstPart, isStanding, type Row } from "../../transcript/outline.js";
+import type { SessionPlan, SessionWriter } from "../format.js";
+import { lowerUsage } from "../usage.js";
+import { type CodexRecords, USAGE, USAGE_PATH } from "./records.js";
+
+const ID_KEYS = ["session_id", "thread_id"];
+const OUTPUT_KEYS = ["aggregated_output", "formatted_output", "stdout", "stderr"];
+
+/** Drops the display events of turns that are gone, and gives the copies that must lose their output. */
+function dropEvents({ turns, copies }: CodexRecords, plan: SessionPlan): Set<Row> {
+  for (const { messages, events } of turns) {
+    const rows = messages.filter((message) => !isStanding(message)).map((message) => firstPart(message).row);
+    const windowed = rows.length > 0 && rows.every((row) => row.use === "sent" && plan.dropped.has(row));
+    if (windowed) for (const event of events) plan.dropped.add(event);
+  }
+  const emptied = new Set<Row>();
+  for (const part of plan.emptied) {
+    const rows = part.kind === "result" && part.id !== undefined ? (copies.get(part.id) ?? []) : [];
+    for (const row of rows) (plan.dropped.has(part.row) ? plan.dropped : emptied).add(row);
+  }
+  return emptied;
+}
+
+/** The event stays, so that the display still shows which command ran. */
+function emptyCopy(view: RecordView): Change[] {
+  const path = view.raw(["payload", "item"]) ? ["payload", "item"] : ["payload"];
+  const texts = OUTPUT_KEYS.filter((key) => view.get([...path, key])).map((key) => set([...path, key], ""));
+  const blocks = [
+    ["result", "Ok", "content"],
+    ["result", "content"],
+  ].map((inner) => [...path, ...inner]);
+  return [...texts, ...blocks.filter((inner) => view.raw(inner)?.startsWith("[")).map((inner) => set(inner, []))];
+}
+
+function usageChanges(view: RecordView, tokens: number): Change[] {
+  const usage = asObject(view.get(USAGE_PATH));
+  const cached = asNumber(usage.cached_input_tokens) > 0 ? [set([...USAGE_PATH, "cached_input_tokens"], 0)] : [];
+  return [...lowerUsage(USAGE_PATH, usage, USAGE, tokens), ...cached];
+}
+
+/** Where a subagent's own history starts once earlier lines have gone or been added. */
+function subagentStart(
+  { ordinals, firstOrdinal = 0, subagentStart: start = 0 }: CodexRecords,
+  plan: SessionPlan,
+): number {
+  let next = firstOrdinal;
+  for (const [row, ordinal] of ordinals) {
+    if (ordinal < start)
+      next += (plan.dropped.has(row) ? 0 : 1) + (plan.before.get(row) ?? 0) + (plan.after.get(row) ?? 0);
+  }
+  return next;
+}
+
+export function codexWriter(records: CodexRecords, plan: SessionPlan): SessionWriter {
+  const emptied = dropEvents(records, plan);
+  // Codex skips over gaps with a warning, so the lines are numbered afresh.
+  let ordinal = records.firstOrdinal;
+  const nextOrdinal = (): number | undefined => (ordinal === undefined ? undefined : ordinal++);
+
+  return {
+    changes(row, view) {
+      const changes = emptied.has(row) ? emptyCopy(view) : [];
+      const stored = records.ordinals.get(row);
+      const renumbered = stored === undefined ? undefined : nextOrdinal();
+      if (renumbered !== undefined && renumbered !== stored) changes.push(set(["ordinal"], renumbered));
+      if (row === records.usageRow && plan.usage !== undefined) changes.push(...usageChanges(view, plan.usage));
+      if (row === records.meta && records.subagentStart !== undefined) {
+        changes.push(set(["payload", "subagent_history_start_ordinal"], subagentStart(records, plan)));
+      }
+      for (const key of plan.newId && row.use !== "sent" ? ID_KEYS : []) {
+        if (view.raw(["payload", key])) changes.push(set(["payload", key], plan.newId));
+      }
+      if (row === records.meta && plan.newId) changes.push(set(["payload", "id"], plan.newId));
+      return changes;
+    },
+    envelope: (payload, _row, _side, _index, view) => ({
+      timestamp: view.get(["timestamp"]),
+      ordinal: nextOrdinal(),
+      type: "response_item",
+      payload,
+    }),
+  };
+}

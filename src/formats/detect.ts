@@ -1,0 +1,70 @@
+import { CtxwinError, NotATranscriptError } from "../errors.js";
+import { isObject, type JsonObject } from "../json/value.js";
+import { label } from "../text.js";
+import type { Format } from "./format.js";
+import { FORMAT_NAMES, FORMATS } from "./index.js";
+import { openaiChat } from "./openai-chat.js";
+
+export function claimant(record: unknown): Format | undefined {
+  return isObject(record) ? FORMATS.find((format) => format.claims(record)) : undefined;
+}
+
+/** A `{role, content}` message, which fits several formats. */
+export function isPlainMessage(record: unknown): boolean {
+  return isObject(record) && typeof record.role === "string" && "content" in record;
+}
+
+export function refuseGeminiCli(record: unknown): void {
+  if (!isObject(record) || !("sessionId" in record && "projectHash" in record)) return;
+  throw new NotATranscriptError(
+    "this is a Gemini CLI session, which ctxwin does not support. The gemini format is for Gemini API messages.",
+  );
+}
+
+/** Weighs records one at a time until one of them settles the format. */
+export class Detector {
+  sawMessage = false;
+  #firstKeys: string[] | undefined;
+
+  /** The format that the record proves, if any. */
+  weigh(record: unknown): Format | undefined {
+    refuseGeminiCli(record);
+    this.sawMessage ||= isPlainMessage(record);
+    this.#firstKeys ??= isObject(record) ? Object.keys(record) : [];
+    return claimant(record);
+  }
+
+  /** The verdict where no record proved a format. */
+  fallback(): Format {
+    if (this.sawMessage || !this.#firstKeys) return openaiChat;
+    throw this.unknownFormat();
+  }
+
+  unknownFormat(): NotATranscriptError {
+    const keys = this.#firstKeys?.length
+      ? `has the keys ${label(this.#firstKeys.join(", "))}`
+      : "is not an object with keys";
+    return new NotATranscriptError(
+      `unknown format: no record looks like a message (the first ${keys}). Supported: ${FORMAT_NAMES.join(", ")}. Use --from NAME to force one.`,
+    );
+  }
+}
+
+export function detectFormat(records: readonly unknown[]): Format {
+  const detector = new Detector();
+  for (const record of records) {
+    const format = detector.weigh(record);
+    if (format) return format;
+  }
+  return detector.fallback();
+}
+
+/** Reading on would count another format's calls as text, and so pass a transcript unchecked. */
+export function refuseConflict(format: Format, record: JsonObject, where: () => string): void {
+  if (format.isSession || format.claims(record)) return;
+  const other = claimant(record);
+  if (!other || format.absorbs?.includes(other.name)) return;
+  throw new CtxwinError(
+    `conflicting formats: ${where()} looks like ${other.name}, but other messages look like ${format.name}. Split the file, or use --from NAME to force one.`,
+  );
+}

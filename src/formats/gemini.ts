@@ -1,0 +1,77 @@
+import { asArray, asObject, isObject, type JsonObject, textOf } from "../json/value.js";
+import type { Role } from "../transcript/outline.js";
+import type { CallSlot, Payload, ResultSlot, Slot } from "../transcript/slots.js";
+import { type Dialect, type Format, Malformed, messageFormat } from "./format.js";
+import { mediaOf, textPayload } from "./media.js";
+import type { PartReader } from "./part-reader.js";
+import { roleOf, someBlock } from "./shared.js";
+
+const PARTS: Slot = { path: ["parts"] };
+const ROLES = new Map<unknown, Role>([
+  ["user", "user"],
+  ["model", "assistant"],
+  ["system", "system"],
+  ["function", "tool"],
+  ["tool", "tool"],
+  [undefined, "user"],
+]);
+
+/** The whole `functionResponse` is the content, because its images lie beside `response`. */
+function payload(content: unknown): Payload {
+  const { response, parts } = asObject(content);
+  const values = Object.values(asObject(response));
+  const only = values.length === 1 && typeof values[0] === "string" ? values[0] : response;
+  return { ...textPayload(only), media: asArray(parts).flatMap((part) => mediaOf(part) ?? []) };
+}
+
+function wrap(text: string, old: unknown): unknown {
+  const { parts: _, ...kept } = asObject(old);
+  return { ...kept, response: asObject(kept.response).error ? { error: text } : { output: text } };
+}
+
+// Python's SDK writes snake_case.
+const CALLS = ["functionCall", "function_call"].map(
+  (key): CallSlot => ({ ...PARTS, id: [key, "id"], input: [key, "args"], encoding: "value" }),
+);
+const RESULTS = ["functionResponse", "function_response"].map(
+  (key): ResultSlot => ({ ...PARTS, id: [key, "id"], content: [key], payload, wrap }),
+);
+
+const held = (part: JsonObject, slot: CallSlot | ResultSlot): unknown => part[slot.id[0] as string];
+
+function readPart(part: JsonObject, index: number, parts: PartReader): boolean {
+  const signed = Boolean(part.thoughtSignature ?? part.thought_signature);
+  const callSlot = CALLS.find((slot) => isObject(held(part, slot)));
+  const resultSlot = RESULTS.find((slot) => isObject(held(part, slot)));
+  if (callSlot) {
+    const call = parts.call(callSlot, index, part, asObject(held(part, callSlot)).name, true);
+    if (signed) call.stays = "with-siblings";
+  } else if (resultSlot) parts.result(resultSlot, index, part, textOf(asObject(held(part, resultSlot)).name));
+  else if (part.thought || (signed && !part.text && !mediaOf(part))) {
+    parts.reasoning(part.text, signed ? "bound" : "free", PARTS, index);
+  } else if (typeof part.text === "string") parts.text(part.text, PARTS, index);
+  else return false;
+  return true;
+}
+
+const dialect: Dialect = {
+  read(message, parts) {
+    if (!Array.isArray(message.parts)) throw new Malformed('it has no "parts" list');
+    const role = roleOf(message.role ?? undefined, ROLES);
+    parts.content(message.parts, (part, index) => readPart(part, index, parts), PARTS);
+    return role;
+  },
+  note: (text, role) => ({ role: role === "user" ? role : "model", parts: [{ text }] }),
+  failure: ({ id, tool, slot }, error) => ({
+    [RESULTS[CALLS.indexOf(slot)]?.id[0] ?? "functionResponse"]: { id, name: tool, response: { error } },
+  }),
+  carry: (parts) => [{ role: "user", parts }],
+};
+
+export const gemini: Format = messageFormat({
+  name: "gemini",
+  traits: { adjacency: "strict", alternates: ["assistant"] },
+  dialect,
+  // The AI SDK's UI messages have `parts` too, but tag each with a type.
+  claims: (record) => someBlock(record.parts, (part) => part.type === undefined && part.part_kind === undefined),
+});

@@ -1,0 +1,43 @@
+import type { CallSlot, ResultSlot } from "../transcript/slots.js";
+import { type Dialect, type Format, messageFormat } from "./format.js";
+import { blocksPayload } from "./media.js";
+import { asIs, objectsIn, plainNote, roleOf } from "./shared.js";
+
+const CALL: CallSlot = {
+  path: ["toolCalls"],
+  dropWhenEmpty: true,
+  id: ["id"],
+  input: ["arguments"],
+  encoding: "value",
+};
+const ENCODED_CALL: CallSlot = { ...CALL, encoding: "json" };
+const RESULT: ResultSlot = {
+  path: ["toolResults"],
+  dropWhenEmpty: true,
+  id: ["toolCallId"],
+  content: ["content"],
+  payload: blocksPayload,
+  wrap: asIs,
+};
+
+const dialect: Dialect = {
+  read(message, parts) {
+    const role = roleOf(message.role);
+    parts.content(message.content);
+    for (const [index, call] of objectsIn(message, "toolCalls").entries()) {
+      parts.call(typeof call.arguments === "string" ? ENCODED_CALL : CALL, index, call, call.name);
+    }
+    for (const [index, result] of objectsIn(message, "toolResults").entries()) parts.result(RESULT, index, result);
+    return role;
+  },
+  note: plainNote,
+  failure: ({ id }, content) => ({ toolCallId: id, content }),
+  carry: (toolResults) => [{ role: "tool", content: "", toolResults }],
+};
+
+export const generic: Format = messageFormat({
+  name: "generic",
+  traits: { adjacency: "none" },
+  dialect,
+  claims: (record) => record.role !== undefined && Array.isArray(record.toolCalls ?? record.toolResults),
+});

@@ -1,0 +1,33 @@
+import { aiSdk } from "./ai-sdk.js";
+import { anthropic } from "./anthropic.js";
+import { bedrock } from "./bedrock.js";
+import { claudeCode } from "./claude-code/index.js";
+import { codex } from "./codex/index.js";
+import type { Format } from "./format.js";
+import { gemini } from "./gemini.js";
+import { generic } from "./generic.js";
+import { langchain } from "./langchain.js";
+import { openaiChat } from "./openai-chat.js";
+import { openaiResponses } from "./openai-responses.js";
+import { pi } from "./pi/index.js";
+
+/** Where two formats claim one record, the earlier wins. */
+export const FORMATS: readonly Format[] = [
+  claudeCode,
+  codex,
+  pi,
+  langchain,
+  openaiChat,
+  openaiResponses,
+  anthropic,
+  gemini,
+  bedrock,
+  aiSdk,
+  generic,
+];
+
+export const FORMAT_NAMES: readonly string[] = FORMATS.map((format) => format.name);
+
+export function formatNamed(name: string | undefined): Format | undefined {
+  return FORMATS.find((format) => format.name === name);
+}

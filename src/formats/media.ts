@@ -1,0 +1,79 @@
+import { asObject, asString, isObject, type JsonObject, textOf } from "../json/value.js";
+import type { Media, Payload } from "../transcript/slots.js";
+
+const NO_MEDIA: readonly Media[] = [];
+const DATA_URL = /^data:([^;,]*)[^,]{0,200};base64,/;
+const IMAGE_TYPES = new Set(["image", "image_url", "input_image", "image-url", "computer_screenshot"]);
+const EXTENSIONS = new Set(["png", "jpg", "gif", "webp", "pdf", "wav", "mp3", "mp4"]);
+
+// Where each format keeps a block's bytes, and what it calls them and their type.
+const HOLDERS = [
+  "source",
+  "inlineData",
+  "inline_data",
+  "image_url",
+  "input_audio",
+  "file",
+  "image",
+  "document",
+  "video",
+];
+const DATA_KEYS = ["data", "base64", "bytes", "image", "image_url", "url", "file_data"];
+const TYPE_KEYS = ["media_type", "mediaType", "mimeType", "mime_type", "format"];
+
+function extensionFor(mediaType: string | undefined): string {
+  const subtype = mediaType?.split("/").at(-1)?.replace("jpeg", "jpg") ?? "";
+  return EXTENSIONS.has(subtype) ? subtype : "bin";
+}
+
+function mediaIn(holder: JsonObject, outerType?: string): Media | undefined {
+  if (holder.type === "text") return undefined;
+  const mediaType = TYPE_KEYS.map((key) => asString(holder[key])).find(Boolean) ?? outerType;
+  for (const key of DATA_KEYS) {
+    const data = holder[key];
+    if (data instanceof Uint8Array) return { data, extension: extensionFor(mediaType) };
+    if (typeof data !== "string") continue;
+    const dataUrl = DATA_URL.exec(data);
+    if (dataUrl) return { data: data.slice(dataUrl[0].length), extension: extensionFor(dataUrl[1]) };
+    if (mediaType && /^[\w+/=\r\n-]+$/.test(data)) return { data, extension: extensionFor(mediaType) };
+  }
+  const inner = HOLDERS.map((key) => holder[key]).find(isObject);
+  return inner && mediaIn(inner, mediaType);
+}
+
+/** The bytes of an image or document that a content block holds inline. */
+export function mediaOf(block: unknown): Media | undefined {
+  return isObject(block) ? mediaIn(block) : undefined;
+}
+
+/** Whether the model is shown the block as an image or document, be it inline or behind a URL. */
+export function isMedia(block: unknown): boolean {
+  return IMAGE_TYPES.has(asString(asObject(block).type) ?? "") || mediaOf(block) !== undefined;
+}
+
+/** The text of a block that holds nothing else of substance. */
+export function plainText(block: unknown): string | undefined {
+  if (!isObject(block)) return asString(block);
+  const isText = block.type === undefined ? Object.keys(block).length === 1 : /text$/.test(textOf(block.type));
+  return isText ? asString(block.text) : undefined;
+}
+
+export function textPayload(value: unknown): Payload {
+  return { text: textOf(value ?? ""), media: NO_MEDIA, structured: typeof value === "object" };
+}
+
+/** A result's content in the common shape: a string, or a list of text, image and other blocks. */
+export function blocksPayload(content: unknown): Payload {
+  if (!Array.isArray(content)) return textPayload(content);
+  const texts: string[] = [];
+  const media: Media[] = [];
+  let structured = false;
+  for (const block of content) {
+    const text = plainText(block);
+    const inline = text === undefined ? mediaOf(block) : undefined;
+    if (inline) media.push(inline);
+    else texts.push(text ?? textOf(block));
+    structured ||= text === undefined && !inline;
+  }
+  return { text: texts.join("\n"), media, structured };
+}

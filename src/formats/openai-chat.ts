@@ -1,0 +1,66 @@
+import { asArray, asObject, asString, isObject, type JsonObject } from "../json/value.js";
+import type { Role } from "../transcript/outline.js";
+import type { CallSlot, ResultSlot } from "../transcript/slots.js";
+import { type Dialect, type Format, messageFormat } from "./format.js";
+import { blocksPayload } from "./media.js";
+import type { PartReader } from "./part-reader.js";
+import { asIs, objectsIn, plainNote, roleOf, STANDARD_ROLES, someBlock } from "./shared.js";
+
+const ROLES = new Map([...STANDARD_ROLES, ["function", "tool" as Role]]);
+const REASONING = { path: ["reasoning_content"] };
+
+export const FUNCTION_CALL: CallSlot = {
+  path: ["tool_calls"],
+  dropWhenEmpty: true,
+  id: ["id"],
+  input: ["function", "arguments"],
+  encoding: "json",
+};
+// Logs from local model servers often hold the arguments already parsed.
+const PARSED_CALL: CallSlot = { ...FUNCTION_CALL, encoding: "value" };
+const CUSTOM_CALL: CallSlot = { ...FUNCTION_CALL, input: ["custom", "input"], encoding: "text" };
+const LEGACY_CALL: CallSlot = { path: ["function_call"], id: ["id"], input: ["arguments"], encoding: "json" };
+
+const RESULT: ResultSlot = { path: [], id: ["tool_call_id"], content: ["content"], payload: blocksPayload, wrap: asIs };
+const SWE_AGENT_RESULT: ResultSlot = { ...RESULT, id: ["tool_call_ids", 0] };
+
+export function readChatCall(call: JsonObject, index: number, parts: PartReader): void {
+  const { name, arguments: input } = asObject(call.function ?? call.custom);
+  const functionSlot = typeof input === "string" ? FUNCTION_CALL : PARSED_CALL;
+  parts.call(call.function ? functionSlot : CUSTOM_CALL, index, call, name);
+}
+
+const dialect: Dialect = {
+  read(message, parts) {
+    const role = roleOf(message.role, ROLES);
+    if (role === "tool") {
+      const slot =
+        message.tool_call_id == null && asArray(message.tool_call_ids).length > 0 ? SWE_AGENT_RESULT : RESULT;
+      parts.result(slot, -1, message, message.role === "function" ? asString(message.name) : undefined);
+      return role;
+    }
+    if (message.reasoning_content) parts.reasoning(message.reasoning_content, "free", REASONING);
+    parts.content(message.content);
+    if (message.refusal) parts.block(message.refusal, { path: ["refusal"] });
+    for (const [index, call] of objectsIn(message, "tool_calls").entries()) readChatCall(call, index, parts);
+    const legacy = message.function_call;
+    if (isObject(legacy)) parts.call(LEGACY_CALL, -1, legacy, legacy.name, true);
+    return role;
+  },
+  note: plainNote,
+  failure: ({ id, tool }, content) =>
+    id === undefined ? { role: "function", name: tool, content } : { role: "tool", tool_call_id: id, content },
+  carry: asIs,
+};
+
+export const openaiChat: Format = messageFormat({
+  name: "openai-chat",
+  traits: { adjacency: "strict" },
+  dialect,
+  claims: (record) =>
+    record.role !== undefined &&
+    (record.role === "function" ||
+      (record.role === "tool" && (record.tool_call_id ?? record.tool_call_ids) !== undefined) ||
+      isObject(record.function_call) ||
+      someBlock(record.tool_calls, (call) => (call.function ?? call.custom) !== undefined)),
+});

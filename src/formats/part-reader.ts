@@ -1,0 +1,183 @@
+import { hasLoneSurrogate } from "../json/surrogates.js";
+import { type JsonObject, type Path, ROOT, textOf, tryParse, valueAt } from "../json/value.js";
+import { countLines, headOf } from "../text.js";
+import type { CallPart, Defect, Message, Part, ReasoningPart, ResultPart, Role, Row } from "../transcript/outline.js";
+import { type CallSlot, CONTENT, type ResultSlot, type Slot, WHOLE_MESSAGE } from "../transcript/slots.js";
+import { mentionsSpill, spillNames } from "../transcript/spill-names.js";
+import { inputPointersIn, isNote, OPENING, parseStub } from "../transcript/stubs.js";
+import { type CountTokens, IMAGE_TOKENS } from "../transcript/tokens.js";
+import { type Dialect, Malformed } from "./format.js";
+import { isMedia, plainText } from "./media.js";
+
+const NO_FILES: readonly string[] = [];
+const PROMPT_EXCERPT_CHARS = 200;
+
+export interface Meter {
+  count: CountTokens;
+  /** Whether to hash results for their spill names, which validation can do without. */
+  names: boolean;
+}
+
+function optionalId(value: unknown, what: string): string | undefined {
+  if (value === undefined || value === null || typeof value === "string") return value ?? undefined;
+  if (typeof value === "number") return String(value);
+  throw new Malformed(`${what} is not a string`);
+}
+
+/** Measures the parts that a dialect finds in a message, and lets go of their content. */
+export class PartReader {
+  readonly defects: Defect[] = [];
+  /** The start of the first thing that the user typed. */
+  firstPrompt: string | undefined;
+  /** The client cuts longer results before it sends them. */
+  sentResultChars = Number.POSITIVE_INFINITY;
+  /** The conversation goes on from state that the provider holds, so a result's call may be there. */
+  continued = false;
+
+  #row!: Row;
+  #base: Path = ROOT;
+  #parts: Part[] = [];
+  #lastText = "";
+  #illFormed = false;
+
+  constructor(readonly meter: Meter) {}
+
+  /** Reads one message, which lies at `base` in its record. `role` overrides the dialect's. */
+  message(row: Row, base: Path, dialect: Pick<Dialect, "read">, value: JsonObject, role?: Role): Message {
+    this.#row = row;
+    this.#base = base;
+    this.#parts = [];
+    this.#lastText = "";
+    this.#illFormed = false;
+    const spoken = dialect.read(value, this);
+    if (this.#parts.length === 0) this.text("", WHOLE_MESSAGE);
+    if (this.#illFormed) this.defect("lone-surrogate", row, "text holds half of a surrogate pair");
+    row.use = "sent";
+
+    // The copy has no spare capacity, which counts when there are a million of them.
+    const parts = this.#parts.slice();
+    const carriesResults = spoken !== "assistant" && parts.some((part) => part.kind === "result");
+    const message: Message = { role: carriesResults ? "tool" : (role ?? spoken), parts };
+    const text = this.#lastText;
+    if (parts.length === 1 && (spoken === "user" || spoken === "assistant") && isNote(text)) {
+      return { role: spoken, parts, note: text };
+    }
+    if (this.firstPrompt === undefined && message.role === "user" && /^\s*[^\s<[]/.test(text)) {
+      this.firstPrompt = headOf(text, PROMPT_EXCERPT_CHARS);
+    }
+    return message;
+  }
+
+  /** Text that a client injects, which is counted but never edited. */
+  context(row: Row, text: string): Message {
+    const read = (): Role => {
+      this.text(text, WHOLE_MESSAGE);
+      return "context";
+    };
+    return this.message(row, ROOT, { read }, {});
+  }
+
+  defect(kind: Defect["kind"], row: Row, message: string): void {
+    this.defects.push({ kind, row, message });
+  }
+
+  /** The rest of the message lies under `key`. */
+  descend(key: string): void {
+    this.#base = [...this.#base, key];
+  }
+
+  text(text: string, slot: Slot, index = -1): void {
+    this.#lastText = text;
+    const [row, base, tokens] = [this.#row, this.#base, this.#count(text)];
+    this.#parts.push({ kind: "text", row, base, slot, index, tokens, blank: !/\S/.test(text) });
+  }
+
+  /** A block with no meaning to the passes: text, an image, or something unknown that is sent as it is. */
+  block(block: unknown, slot: Slot, index = -1): void {
+    const text = plainText(block);
+    if (text !== undefined || !isMedia(block)) this.text(text ?? textOf(block), slot, index);
+    else
+      this.#parts.push({
+        kind: "media",
+        row: this.#row,
+        base: this.#base,
+        slot,
+        index,
+        tokens: IMAGE_TOKENS,
+        blank: false,
+      });
+  }
+
+  /** A `content` that is a string or a list. `readBlock` returns false to leave a block to `block`. */
+  content(content: unknown, readBlock?: (block: JsonObject, index: number) => boolean, slot: Slot = CONTENT): void {
+    if (Array.isArray(content)) {
+      content.forEach((block, index) => {
+        if (block === null || typeof block !== "object" || !readBlock?.(block, index)) this.block(block, slot, index);
+      });
+    } else if (typeof content === "string") {
+      if (content !== "") this.text(content, slot);
+    } else if (content !== undefined && content !== null) {
+      throw new Malformed(`"${slot.path.join(".")}" is neither a string nor a list`);
+    }
+  }
+
+  reasoning(text: unknown, binding: ReasoningPart["binding"], slot: Slot, index = -1): ReasoningPart {
+    const [row, base, tokens] = [this.#row, this.#base, this.#count(textOf(text ?? ""))];
+    return this.#add({ kind: "reasoning", row, base, slot, index, tokens, binding });
+  }
+
+  /** Calls need an id unless `idless`, in which case they are paired by name. */
+  call(slot: CallSlot, index: number, block: JsonObject, tool: unknown, idless = false): CallPart {
+    const id = optionalId(valueAt(block, slot.id), "a tool call's id");
+    if (id === undefined && !idless) throw new Malformed(`a tool call has no "${slot.id.join(".")}"`);
+    if (typeof tool !== "string") throw new Malformed("a tool call has no name");
+    const value = valueAt(block, slot.input);
+    const input = textOf(value);
+    if (typeof value !== "string" && hasLoneSurrogate(input)) this.#illFormed = true;
+    const [row, base, tokens] = [this.#row, this.#base, this.#count(tool + input)];
+    const call: CallPart = { kind: "call", row, base, slot, index, tokens, id, tool, result: undefined };
+    if (slot.encoding === "json" && input !== "" && tryParse(input) === undefined) call.invalidArguments = true;
+    if (mentionsSpill(input)) call.readsSpill = true;
+    if (input.includes(OPENING)) call.pointers = inputPointersIn(input);
+    return this.#add(call);
+  }
+
+  /** Results need an id unless they give the `tool` that they are paired by. */
+  result(slot: ResultSlot, index: number, block: JsonObject, tool?: string): ResultPart {
+    const id = optionalId(valueAt(block, slot.id), "a tool result's call id");
+    if (id === undefined && tool === undefined) throw new Malformed(`a tool result has no "${slot.id.join(".")}"`);
+    const payload = slot.payload(valueAt(block, slot.content));
+    const { text, media } = payload;
+    if (payload.structured && hasLoneSurrogate(text)) this.#illFormed = true;
+    const sent = text.length > this.sentResultChars ? headOf(text, this.sentResultChars) : text;
+    const result: ResultPart = {
+      kind: "result",
+      row: this.#row,
+      base: this.#base,
+      slot,
+      index,
+      tokens: this.#count(sent) + media.length * IMAGE_TOKENS,
+      id,
+      tool: tool ?? "",
+      call: undefined,
+      chars: text.length,
+      lines: this.meter.names ? countLines(text) : 0,
+      images: media.length,
+      files: this.meter.names ? spillNames(payload) : NO_FILES,
+    };
+    const stub = media.length === 0 && parseStub(text);
+    if (stub) result.stub = stub;
+    if (this.continued) result.standalone = true;
+    return this.#add(result);
+  }
+
+  #add<Added extends Part>(part: Added): Added {
+    this.#parts.push(part);
+    return part;
+  }
+
+  #count(text: string): number {
+    if (!text.isWellFormed()) this.#illFormed = true;
+    return this.meter.count(text);
+  }
+}

@@ -1,0 +1,140 @@
+import { asObject, asString, isObject, type JsonObject, textOf } from "../../json/value.js";
+import { firstPart, type Message, partsOf, type Row } from "../../transcript/outline.js";
+import { Chain } from "../chain.js";
+import { Malformed, type Reader, type Reading } from "../format.js";
+import type { PartReader } from "../part-reader.js";
+import { usageTotal } from "../usage.js";
+import { dialect } from "./dialect.js";
+import { newestUsage, type PiLink, type PiRecords, USAGE } from "./records.js";
+import { piWriter } from "./writer.js";
+
+const MESSAGE = ["message"];
+const REFERENCE_KEYS = ["firstKeptEntryId", "targetId", "fromId"];
+const CONVERSATION_TYPES = new Set<unknown>([
+  "message",
+  "custom_message",
+  "branch_summary",
+  "compaction",
+  "context_edit",
+]);
+
+export class PiReader implements Reader {
+  readonly #records: PiRecords = { header: undefined, chain: new Chain(), path: [] };
+  #header: JsonObject = {};
+
+  constructor(readonly parts: PartReader) {}
+
+  add(row: Row, record: JsonObject): void {
+    const { chain } = this.#records;
+    if (record.type === "session") {
+      this.#records.header ??= row;
+      this.#header = record;
+      return;
+    }
+    const linked = typeof record.id === "string" && "parentId" in record;
+    if (chain.stored && !linked) return;
+    const reference = this.#referenceOf(record);
+    const { stopReason, usage } = asObject(record.message);
+    chain.add({
+      row,
+      id: asString(record.id) ?? `line ${row.line}`,
+      // Version 1 has no ids: each entry follows the one before.
+      stored: linked ? chain.resolve(record.parentId) : (chain.links.at(-1) ?? null),
+      parent: undefined,
+      onPath: false,
+      type: record.type,
+      message: this.#readMessage(row, record, reference?.target),
+      failed: stopReason === "aborted" || stopReason === "error",
+      usage: usageTotal(asObject(usage), USAGE),
+      reference,
+    });
+    chain.stored ||= linked;
+  }
+
+  #referenceOf(record: JsonObject): PiLink["reference"] {
+    const { chain } = this.#records;
+    const index = record.firstKeptEntryIndex;
+    const key = typeof index === "number" ? "firstKeptEntryIndex" : REFERENCE_KEYS.find((name) => name in record);
+    // The index counts the header too.
+    const target = typeof index === "number" ? chain.links[index - 1] : key && chain.get(record[key]);
+    return key && target ? { key, target } : undefined;
+  }
+
+  #readMessage(row: Row, record: JsonObject, target: PiLink | undefined): Message | undefined {
+    if (record.type === "message") {
+      if (!isObject(record.message)) throw new Malformed('it has no "message" object');
+      row.hasCopy = record.message.role === "toolResult" && record.message.details !== undefined;
+      return record.message.excludeFromContext ? undefined : this.parts.message(row, MESSAGE, dialect, record.message);
+    }
+    if (record.type === "context_edit") return this.#readReplacement(row, record.replacement, target?.message);
+    if (record.type === "custom_message")
+      return this.parts.message(row, [], dialect, { role: "custom", content: record.content });
+    return CONVERSATION_TYPES.has(record.type) ? this.parts.context(row, textOf(record.summary)) : undefined;
+  }
+
+  /** A `context_edit` holds the content that is sent for its target, so that is where edits must go. */
+  #readReplacement(row: Row, replacement: unknown, original: Message | undefined): Message | undefined {
+    if (!original || !isObject(replacement)) return undefined;
+    const part = firstPart(original);
+    const fields = part.kind === "result" ? { role: "toolResult", toolCallId: part.id } : { role: original.role };
+    return this.parts.message(row, ["replacement"], dialect, { ...fields, content: replacement.content });
+  }
+
+  /** The entries whose messages are sent: the newest summary, what it kept, and what followed. */
+  #liveLinks(): PiLink[] {
+    const { path } = this.#records;
+    const compaction = path.findLast((link) => link.type === "compaction");
+    if (!compaction) return path;
+    const kept = path.indexOf(compaction.reference?.target ?? compaction);
+    const start = kept < 0 ? path.indexOf(compaction) : kept;
+    const standing = path.slice(0, start).filter((link) => link.message?.role === "system");
+    return [...standing, compaction, ...path.slice(start).filter((link) => link.type !== "compaction")];
+  }
+
+  finish(): Reading {
+    const records = this.#records;
+    records.chain.close(this.parts);
+    records.path = records.chain.pathTo(records.chain.links.at(-1), this.parts);
+    const live = this.#liveLinks();
+    const broken = Boolean(records.path[0]?.stored);
+    for (const link of records.chain.links) {
+      link.row.use =
+        broken || (link.onPath && !CONVERSATION_TYPES.has(link.type)) || link.type === "session_info"
+          ? "need"
+          : "history";
+    }
+
+    const edits = new Map(
+      live.filter((link) => link.type === "context_edit").map((link) => [link.reference?.target, link]),
+    );
+    const answered = new Set(
+      partsOf(
+        live.flatMap((link) => link.message ?? []),
+        "result",
+      ).map(({ id }) => id),
+    );
+    const messages: Message[] = [];
+    for (const link of live) link.row.use = "need";
+    for (const link of live) {
+      const { message, row } = edits.get(link) ?? link;
+      if (!message || link.type === "context_edit") continue;
+      // A failed reply whose calls did run is kept, so that their results still pair.
+      if (link.failed && !partsOf([message], "call").some(({ id }) => answered.has(id))) continue;
+      row.use = "sent";
+      messages.push(message);
+    }
+
+    const { id, cwd } = this.#header;
+    return {
+      messages,
+      recordedUsage: Math.max(0, ...newestUsage(live).map((link) => link.usage)),
+      session: {
+        id: asString(id),
+        cwd: asString(cwd),
+        resumable: records.header !== undefined,
+        copyPaths: [["message", "details"]],
+        writer: (plan) => piWriter(records, plan),
+      },
+    };
+  }
+}

@@ -1,0 +1,102 @@
+import { hash } from "node:crypto";
+import { pushTo } from "../collections.js";
+import type { Row } from "../transcript/outline.js";
+import type { Link } from "./chain.js";
+import type { SessionPlan } from "./format.js";
+
+export interface ChainShape<Entry> {
+  /** Every link, in file order. */
+  links: readonly Entry[];
+  /** The links that the client loads, in its order: the path, and records that it recovers beside it. */
+  order: readonly Entry[];
+  /** Cuts a hash to the client's form of id. */
+  formatId(hex: string): string;
+  /** For a dropped link on the path, a record off the path that its child must follow instead. */
+  detours?: ReadonlyMap<Entry, Entry>;
+}
+
+/** Works out parent ids for a chain that loses some records and gains others. */
+export class Relinker<Entry extends Link> {
+  readonly #survivors = new Map<Entry, Entry | undefined>();
+  /** Inserted ids by the link of the path that they follow; undefined stands for the root. */
+  readonly #followers = new Map<Entry | undefined, string[]>();
+  /** Parents that do not follow from the stored ones, by the child's id. */
+  readonly #assigned = new Map<string, string | null>();
+
+  constructor(
+    readonly plan: SessionPlan,
+    readonly shape: ChainShape<Entry>,
+  ) {
+    this.#placeInsertions();
+    this.#threadPath();
+    shape.links.forEach((link, index) => {
+      if (plan.relinked.has(link.row)) this.#assigned.set(link.id, shape.links[index - 1]?.id ?? null);
+    });
+  }
+
+  /** The same for the same input, so that output is stable, and new once the file has changed. */
+  insertedId(row: Row, side: "before" | "after", index: number): string {
+    const { links } = this.shape;
+    return this.shape.formatId(hash("sha256", [links.at(-1)?.id, links.length, row.start, side, index].join()));
+  }
+
+  parentOfInserted(id: string): string | null {
+    return this.#assigned.get(id) ?? null;
+  }
+
+  /** The ids that take a link's place in a list of ids. */
+  replacementsOf(link: Entry): string[] {
+    return [...(this.plan.dropped.has(link.row) ? [] : [link.id]), ...(this.#followers.get(link) ?? [])];
+  }
+
+  /** The link itself if it stays, or else its nearest ancestor that does. */
+  survivor(start: Entry | undefined): Entry | undefined {
+    const passed = new Set<Entry>();
+    let link = start;
+    while (link && this.plan.dropped.has(link.row)) {
+      const circular = passed.has(link);
+      passed.add(link);
+      link = circular ? undefined : this.#survivors.has(link) ? this.#survivors.get(link) : link.parent;
+    }
+    for (const dropped of passed) this.#survivors.set(dropped, link);
+    return link;
+  }
+
+  /** The new parent id of a surviving link, or undefined where the stored one still holds. */
+  newParent(link: Entry): string | null | undefined {
+    if (this.#assigned.has(link.id)) return this.#assigned.get(link.id);
+    const stored = typeof link.stored === "string" ? link.parent : link.stored;
+    if (!stored || !this.plan.dropped.has(stored.row)) return undefined;
+    const parent = this.survivor(stored);
+    return parent && parent !== link ? parent.id : null;
+  }
+
+  #placeInsertions(): void {
+    let host: Entry | undefined;
+    const place = (row: Row, side: "before" | "after"): void => {
+      const count = this.plan[side].get(row) ?? 0;
+      for (let index = 0; index < count; index++) pushTo(this.#followers, host, this.insertedId(row, side, index));
+    };
+    for (const link of this.shape.order) {
+      place(link.row, "before");
+      if (link.onPath) host = link;
+      place(link.row, "after");
+    }
+  }
+
+  #threadPath(): void {
+    let tip: string | null = null;
+    let diverted = false;
+    for (const link of [undefined, ...this.shape.order.filter(({ onPath }) => onPath)]) {
+      const detour = link && this.shape.detours?.get(link);
+      if (link && !this.plan.dropped.has(link.row)) {
+        if (diverted) this.#assigned.set(link.id, tip);
+        [tip, diverted] = [link.id, false];
+      } else if (detour) [tip, diverted] = [detour.id, true];
+      for (const id of this.#followers.get(link) ?? []) {
+        this.#assigned.set(id, tip);
+        [tip, diverted] = [id, true];
+      }
+    }
+  }
+}

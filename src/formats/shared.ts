@@ -1,0 +1,37 @@
+import { asArray, isObject, type JsonObject, textOf } from "../json/value.js";
+import { label } from "../text.js";
+import type { Role } from "../transcript/outline.js";
+import { Malformed } from "./format.js";
+
+export type Roles = ReadonlyMap<unknown, Role>;
+
+export const STANDARD_ROLES: Roles = new Map<unknown, Role>([
+  ["system", "system"],
+  ["developer", "system"],
+  ["user", "user"],
+  ["assistant", "assistant"],
+  ["tool", "tool"],
+]);
+
+export function roleOf(name: unknown, roles: Roles = STANDARD_ROLES): Role {
+  const role = roles.get(name);
+  if (role) return role;
+  if (name === undefined) throw new Malformed('it has no "role"');
+  throw new Malformed(
+    `its role "${label(textOf(name))}" is not one of ${[...roles.keys()].filter(Boolean).join(", ")}`,
+  );
+}
+
+/** The objects in an optional list, such as `tool_calls`. */
+export function objectsIn(message: JsonObject, key: string): JsonObject[] {
+  const list = message[key] ?? [];
+  if (!Array.isArray(list) || !list.every(isObject)) throw new Malformed(`"${key}" is not a list of objects`);
+  return list;
+}
+
+export function someBlock(list: unknown, test: (block: JsonObject) => boolean): boolean {
+  return asArray(list).some((block) => isObject(block) && test(block));
+}
+
+export const asIs = <Value>(value: Value): Value => value;
+export const plainNote = (content: string, role: string): unknown => ({ role, content });
