@@ -1,0 +1,6 @@
+import { bridge } from "./bridge.js";
+import type { Pass } from "./pass.js";
+import { dropInvalidatedReasoning } from "./reasoning.js";
+
+/** What any other edit makes necessary. */
+export const MENDING_PASSES: readonly Pass[] = [dropInvalidatedReasoning, bridge];

@@ -1,0 +1,41 @@
+import { DEFAULT_KEEP_LAST } from "../policy/policy.js";
+import type { Edit } from "../transcript/edits.js";
+import { type Outline, type Part, partsOf } from "../transcript/outline.js";
+import { unfinishedTurnStart } from "../transcript/steps.js";
+import type { Pass } from "./pass.js";
+import { staleResults } from "./stale.js";
+
+export const INVALIDATED = "its signature is invalid after an earlier edit";
+
+const removal = (part: Part, reason: string): Edit => ({ op: "remove", parts: [part], pass: "reasoning", reason });
+
+/** Reasoning before `end`, oldest first. Providers need that of a turn which is still in its tool loop. */
+export function dropOldReasoning({ messages }: Outline, reason: string, end = messages.length): Edit[] {
+  const old = messages.slice(0, Math.min(end, unfinishedTurnStart(messages))).filter(({ pinned }) => !pinned);
+  return partsOf(old, "reasoning").flatMap((part) => (part.binding === "bound" ? [] : [removal(part, reason)]));
+}
+
+export const dropReasoning: Pass = (outline, { policy }) => {
+  if (policy.reasoning !== "drop") return [];
+  if (policy.step === 1) return dropOldReasoning(outline, "old reasoning");
+  const cut = staleResults(outline, policy, policy.prune.keepLast ?? DEFAULT_KEEP_LAST).at(-1)?.position ?? 0;
+  return dropOldReasoning(outline, "old reasoning", cut);
+};
+
+/** A signature covers everything before its block, and the API rejects it once any of that has changed. */
+export const dropInvalidatedReasoning: Pass = (outline, { policy, source }) => {
+  if (policy.reasoning === "keep" || outline === source) return [];
+  const original = source.messages.flatMap((message) => message.parts);
+  const edits: Edit[] = [];
+  let position = 0;
+  let edited = false;
+  for (const message of outline.messages) {
+    for (const part of message.parts) {
+      // Reasoning is dropped from the start, which leaves later signatures valid.
+      while (!edited && original[position] !== part && original[position]?.kind === "reasoning") position++;
+      edited ||= original[position++] !== part || outline.replaced.has(part);
+      if (edited && part.kind === "reasoning" && part.binding === "signed") edits.push(removal(part, INVALIDATED));
+    }
+  }
+  return edits;
+};

@@ -1,0 +1,79 @@
+import { ensure, pushTo } from "../collections.js";
+import type { Policy, ToolRule } from "../policy/policy.js";
+import { toolMatcher } from "../policy/tools.js";
+import { isReply, type Outline, type ResultPart } from "../transcript/outline.js";
+
+// Which results are old. Prune, inputs and reasoning share the answer, so that they cut on the same turn.
+
+export interface Stale {
+  result: ResultPart;
+  /** Its message's place in the outline. */
+  position: number;
+  /** The tool's own rule, if it has one. */
+  rule: ToolRule | undefined;
+  /** No pass may edit it, though it counts toward the newest N. */
+  spared: boolean;
+}
+
+interface Candidate extends Stale {
+  turn: number;
+}
+
+export function olderThanNewest<Item>(items: readonly Item[], keepLast: number): Item[] {
+  return items.slice(0, Math.max(0, items.length - keepLast));
+}
+
+/** Holds the cut back to a multiple of `step` turns. */
+function inWholeSteps(
+  stale: Candidate[],
+  step: number,
+  counts: (stale: Stale) => boolean,
+  nextTurn: number | undefined,
+): Candidate[] {
+  if (step === 1) return stale;
+  const turns = [...new Set(stale.filter(counts).map(({ turn }) => turn))].filter((turn) => turn !== nextTurn);
+  const lastTurn = turns[Math.floor(turns.length / step) * step - 1] ?? -1;
+  return stale.filter(({ turn }) => turn <= lastTurn);
+}
+
+/**
+ * The results that the model has seen and that are older than the newest N, oldest first. `keepLast` is
+ * the overall rule's N. Only turns with a result that `counts` move the cut on.
+ */
+export function staleResults(
+  { messages }: Outline,
+  policy: Policy,
+  keepLast: number | undefined,
+  counts: (stale: Stale) => boolean = () => true,
+): Stale[] {
+  const isProtected = toolMatcher(policy.prune.protect);
+  const matchers = policy.prune.tools.map((rule) => ({ rule, matches: toolMatcher([rule.pattern]) }));
+  const ruleOf = (tool: string): { rule?: ToolRule; spared: boolean } => {
+    // A wildcard does not reach a protected tool; naming the tool does.
+    const rule = matchers.find(
+      ({ rule, matches }) => matches(tool) && (rule.pattern === tool || !isProtected(tool)),
+    )?.rule;
+    return { rule, spared: !rule && isProtected(tool) };
+  };
+  const rules = new Map<string, ReturnType<typeof ruleOf>>();
+
+  const groups = new Map<string | undefined, Candidate[]>();
+  let turn = 0;
+  messages.forEach((message, position) => {
+    if (message.role === "assistant" && messages[position - 1]?.role !== "assistant") turn++;
+    for (const result of message.parts) {
+      if (result.kind !== "result" || result.fixed) continue;
+      const { rule, spared } = ensure(rules, result.tool, () => ruleOf(result.tool));
+      pushTo(groups, rule && result.tool, { result, position, rule, spared: spared || result.refusal === true, turn });
+    }
+  });
+
+  const lastReply = messages.findLastIndex(isReply);
+  return [...groups.values()]
+    .flatMap((group) => {
+      const kept = group[0]?.rule?.keepLast ?? keepLast ?? group.length;
+      const stale = olderThanNewest(group, kept).filter(({ position }) => position < lastReply);
+      return inWholeSteps(stale, policy.step, counts, group[stale.length]?.turn);
+    })
+    .sort((a, b) => a.position - b.position);
+}

@@ -1,0 +1,92 @@
+import type { Edit } from "../transcript/edits.js";
+import { type CallPart, isPrompt, isReply, isStanding, type Message } from "../transcript/outline.js";
+import { replyRuns } from "../transcript/steps.js";
+import type { Pass } from "./pass.js";
+
+export interface WindowOptions {
+  maxMessages: number;
+  keepFirst?: number;
+  keepFirstPrompt?: boolean;
+  step?: number;
+  keepSystem?: boolean;
+  startOnPrompt?: boolean;
+}
+
+/** For each message, whether the history can be cut just before it without splitting a group. */
+function findCutPoints(messages: readonly Message[]): boolean[] {
+  const joined = new Set<Message>();
+  for (const run of replyRuns(messages)) {
+    const isGroup =
+      run.length > 1 && run.some(({ parts }) => parts.some(({ kind }) => kind === "call" || kind === "reasoning"));
+    if (isGroup) for (const message of run.slice(1)) joined.add(message);
+  }
+  const awaited = new Set<CallPart>();
+  const cutPoints = messages.toReversed().map((message) => {
+    for (const part of message.parts) if (part.kind === "result" && part.call) awaited.add(part.call);
+    for (const part of message.parts) if (part.kind === "call") awaited.delete(part);
+    return awaited.size === 0 && !joined.has(message);
+  });
+  return [...cutPoints.reverse(), true];
+}
+
+/** The last of every `step` turns at or before `start`, so that the cut holds still in between. */
+function lastStepBefore(
+  messages: readonly Message[],
+  cutPoints: boolean[],
+  from: number,
+  start: number,
+  step: number,
+): number {
+  const turns = messages.flatMap((message, index) =>
+    index >= from && index <= start && cutPoints[index] && isReply(message) ? [index] : [],
+  );
+  const turn = Math.floor((turns.length - 1) / step) * step;
+  return turn > 0 ? (turns[turn] as number) : from;
+}
+
+export function isCounted(message: Message, keepSystem = true): boolean {
+  return message.note === undefined && !(keepSystem && isStanding(message));
+}
+
+/** The messages that the window leaves out. */
+export function outsideWindow(messages: readonly Message[], options: WindowOptions): Message[] {
+  const { maxMessages, keepFirst = 0, step = 1, keepSystem = true, startOnPrompt = true } = options;
+  const counted = [...messages.keys()].filter((index) => isCounted(messages[index] as Message, keepSystem));
+  if (counted.length <= maxMessages) return [];
+  const cutPoints = findCutPoints(messages);
+
+  const lastPinned = Math.max(
+    keepFirst > 0 ? (counted[keepFirst - 1] ?? messages.length - 1) : -1,
+    messages.findLastIndex((message) => message.pinned),
+  );
+  const from = cutPoints.indexOf(true, lastPinned + 1);
+  let start = cutPoints.lastIndexOf(true, counted[counted.length - maxMessages]);
+  if (step > 1) start = lastStepBefore(messages, cutPoints, from, start, step);
+
+  const before = messages.slice(0, Math.max(0, start));
+  const opening = messages.slice(Math.max(0, start)).find((message) => isCounted(message));
+  const kept = new Set<Message | undefined>();
+  // A note opens the conversation only where repair put it there in place of a prompt.
+  const first = before.find((message) => !isStanding(message));
+  if (startOnPrompt && opening && !isPrompt(opening))
+    kept.add(before.findLast(isPrompt) ?? (first?.note ? first : undefined));
+  if (options.keepFirstPrompt) kept.add(before.find(isPrompt));
+
+  const outside = before.slice(from).filter((message) => !kept.has(message) && !(keepSystem && isStanding(message)));
+  // Notes between pinned messages would only be written again.
+  return outside.some((message) => message.note === undefined) ? outside : [];
+}
+
+export function windowEdits(messages: readonly Message[], options: WindowOptions, reason: string): Edit[] {
+  return outsideWindow(messages, options).map(({ parts }) => ({ op: "remove", parts, pass: "window", reason }));
+}
+
+export const window: Pass = ({ messages }, { policy }) => {
+  const { maxMessages, keepFirst } = policy.window;
+  if (maxMessages === undefined) return [];
+  return windowEdits(
+    messages,
+    { maxMessages, keepFirst, step: policy.step },
+    `before the last ${maxMessages} messages`,
+  );
+};

@@ -1,0 +1,22 @@
+import { readFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { loadAll } from "js-yaml";
+import { CtxwinError, causeOf, explained } from "../errors.js";
+import type { CheckedOptions } from "./options.js";
+import { checkOptions } from "./schema.js";
+
+/** JSON is YAML too, so one parser reads all three extensions. */
+function parse(path: string, text: string): unknown {
+  try {
+    // `load` throws on a file that has only comments.
+    return loadAll(text)[0] ?? {};
+  } catch (error) {
+    throw new CtxwinError(`${path} is not valid YAML: ${causeOf(error).split("\n")[0]}. Fix it, or use --no-config.`);
+  }
+}
+
+export function readConfig(path: string): CheckedOptions {
+  const text = explained(`cannot read the config ${path}`, "Check the path.", () => readFileSync(path, "utf8"));
+  const options = checkOptions(parse(path, text), (key) => `${path}: ${key || "the config"}`);
+  return options.spillDir === undefined ? options : { ...options, spillDir: resolve(dirname(path), options.spillDir) };
+}

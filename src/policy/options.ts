@@ -1,0 +1,50 @@
+import type { TokenizerName } from "../transcript/tokens.js";
+
+export const PRESET_NAMES = ["none", "balanced", "aggressive"] as const;
+export const PRUNE_MODES = ["stub", "remove"] as const;
+export const REASONING_MODES = ["auto", "keep", "drop"] as const;
+export const SEVERITIES = ["error", "warning", "off"] as const;
+
+export type PresetName = (typeof PRESET_NAMES)[number];
+export type PruneMode = (typeof PRUNE_MODES)[number];
+export type ReasoningMode = (typeof REASONING_MODES)[number];
+export type Severity = (typeof SEVERITIES)[number];
+
+/** A number of tokens, or its short form such as "50k". */
+export type TokenAmount = number | string;
+
+export interface ToolRuleOptions {
+  keepLast: number;
+  mode?: PruneMode;
+  /** Left once in place of removed results. `{count}` and `{tool}` are filled in. */
+  summary?: string;
+}
+
+/** What a user may ask for, in a config file, by flags or in code. */
+export interface PolicyOptions<Amount = TokenAmount> {
+  preset?: PresetName;
+  prune?: {
+    keepLast?: number;
+    tools?: Record<string, number | ToolRuleOptions>;
+    mode?: PruneMode;
+    minChars?: number;
+    protect?: string[];
+  };
+  evict?: { tokenLimit?: Amount | null; excludeTools?: string[]; excludeFilesystemTools?: boolean } | null;
+  window?: { maxMessages?: number; max_messages?: number; keepFirst?: number };
+  pruneInputs?: boolean;
+  reasoning?: ReasoningMode;
+  slim?: boolean;
+  slimHistory?: boolean;
+  budget?: Amount;
+  trigger?: Amount;
+  step?: number;
+  tokenizer?: TokenizerName;
+  rules?: Record<string, Severity>;
+  maxWarnings?: number;
+  spillDir?: string;
+  pointerPrefix?: string;
+}
+
+/** Options that have been through the schema. */
+export type CheckedOptions = PolicyOptions<number>;

@@ -1,0 +1,157 @@
+import type { TokenizerName } from "../transcript/tokens.js";
+import type { CheckedOptions, PresetName, PruneMode, ReasoningMode, Severity } from "./options.js";
+import { FILESYSTEM_TOOLS, PROTECTED_TOOLS } from "./tools.js";
+
+export const DEFAULT_TOKEN_LIMIT = 20_000;
+export const DEFAULT_KEEP_LAST = 10;
+export const DEFAULT_SUMMARY = "{count} older {tool} results removed";
+
+export interface ToolRule {
+  pattern: string;
+  keepLast: number;
+  mode: PruneMode;
+  summary: string;
+}
+
+/** Options with every default filled in. It is plain data, so that worker threads can be sent it. */
+export interface Policy {
+  preset: PresetName | undefined;
+  prune: { keepLast: number | undefined; tools: ToolRule[]; mode: PruneMode; minChars: number; protect: string[] };
+  /** `asNeeded`: eviction is only the budget's first step. */
+  evict: { tokenLimit: number | null; exclude: string[]; asNeeded: boolean };
+  window: { maxMessages: number | undefined; keepFirst: number };
+  inputs: boolean;
+  reasoning: ReasoningMode;
+  slim: boolean;
+  slimHistory: boolean;
+  budget: number | undefined;
+  trigger: number | undefined;
+  step: number;
+  tokenizer: TokenizerName;
+  rules: Readonly<Record<string, Severity | undefined>>;
+  /** The tool names that the user gave, to warn of those that match nothing. */
+  namedTools: string[];
+}
+
+const PRESETS: Record<PresetName, CheckedOptions> = {
+  none: { evict: null },
+  balanced: { prune: { keepLast: DEFAULT_KEEP_LAST, minChars: 500 } },
+  aggressive: { prune: { keepLast: 3, minChars: 100 }, pruneInputs: true, reasoning: "drop", slimHistory: true },
+};
+
+const defined = <Section extends object>(section: Section | null | undefined): Partial<Section> =>
+  Object.fromEntries(Object.entries(section ?? {}).filter(([, value]) => value !== undefined)) as Partial<Section>;
+
+/** `over` wins key by key. Lists of tools add up. */
+export function mergeOptions(under: CheckedOptions, over: CheckedOptions): CheckedOptions {
+  const evictOf = ({ evict }: CheckedOptions): NonNullable<CheckedOptions["evict"]> =>
+    evict === null ? { tokenLimit: null } : defined(evict);
+  const windowOf = ({ window }: CheckedOptions): CheckedOptions["window"] =>
+    defined({ maxMessages: window?.maxMessages ?? window?.max_messages, keepFirst: window?.keepFirst });
+  return {
+    ...under,
+    ...defined(over),
+    prune: {
+      ...under.prune,
+      ...defined(over.prune),
+      tools: { ...under.prune?.tools, ...over.prune?.tools },
+      protect: [...(under.prune?.protect ?? []), ...(over.prune?.protect ?? [])],
+    },
+    evict: {
+      ...evictOf(under),
+      ...evictOf(over),
+      excludeTools: [...(under.evict?.excludeTools ?? []), ...(over.evict?.excludeTools ?? [])],
+    },
+    window: { ...windowOf(under), ...windowOf(over) },
+    rules: { ...under.rules, ...over.rules },
+  };
+}
+
+function namesAPass({ prune, evict, window, ...rest }: CheckedOptions): boolean {
+  const numbers = [prune?.keepLast, evict?.tokenLimit, window?.maxMessages, window?.max_messages, rest.budget];
+  return (
+    numbers.some((value) => typeof value === "number") ||
+    Object.keys(prune?.tools ?? {}).length > 0 ||
+    Boolean(rest.pruneInputs || rest.slim || rest.slimHistory || rest.reasoning === "drop")
+  );
+}
+
+function toolRules(prune: CheckedOptions["prune"], mode: PruneMode): ToolRule[] {
+  const rules = Object.entries(prune?.tools ?? {}).map(([pattern, rule]): ToolRule => {
+    const options = typeof rule === "number" ? { keepLast: rule } : rule;
+    return {
+      pattern,
+      keepLast: options.keepLast,
+      mode: options.mode ?? mode,
+      summary: options.summary ?? DEFAULT_SUMMARY,
+    };
+  });
+  // The first match applies, so exact names go first, then the longest wildcards.
+  const specificity = ({ pattern }: ToolRule): number =>
+    pattern.includes("*") ? pattern.length : Number.MAX_SAFE_INTEGER;
+  return rules.sort((a, b) => specificity(b) - specificity(a));
+}
+
+/** With `onlyNamed`, no default runs: the changes could not be undone. */
+export function resolvePolicy(given: CheckedOptions, onlyNamed = false): Policy {
+  const preset = given.preset ?? (onlyNamed || namesAPass(given) ? undefined : "balanced");
+  const options = mergeOptions(preset ? PRESETS[preset] : {}, given);
+  const { prune, evict, window, budget } = options;
+  const mode = prune?.mode ?? "stub";
+  const tools = toolRules(prune, mode);
+
+  const limitOnRequest = evict?.tokenLimit === undefined ? DEFAULT_TOKEN_LIMIT : evict.tokenLimit;
+  const byDefault = evict?.tokenLimit === undefined && preset === undefined;
+  const switchedOff = given.evict === null || given.evict?.tokenLimit === null;
+  const asNeeded = budget !== undefined && !switchedOff && (byDefault || limitOnRequest === null);
+  const tokenLimit = asNeeded ? DEFAULT_TOKEN_LIMIT : byDefault && onlyNamed ? null : limitOnRequest;
+  const exclude = [...(evict?.excludeTools ?? []), ...(evict?.excludeFilesystemTools ? FILESYSTEM_TOOLS : [])];
+
+  return {
+    preset,
+    prune: {
+      keepLast: prune?.keepLast,
+      tools,
+      mode,
+      minChars: prune?.minChars ?? 0,
+      protect: [...PROTECTED_TOOLS, ...(prune?.protect ?? [])],
+    },
+    evict: { tokenLimit, exclude, asNeeded },
+    window: { maxMessages: window?.maxMessages, keepFirst: window?.keepFirst ?? 0 },
+    inputs: options.pruneInputs ?? false,
+    reasoning: options.reasoning ?? "auto",
+    slim: Boolean(options.slim || options.slimHistory),
+    slimHistory: options.slimHistory ?? false,
+    budget,
+    trigger: options.trigger,
+    step: options.step ?? 1,
+    // Characters / 4 undercounts logs by half, which a budget cannot afford.
+    tokenizer: options.tokenizer ?? (budget === undefined ? "estimate" : "o200k"),
+    rules: options.rules ?? {},
+    namedTools: [...tools.map(({ pattern }) => pattern), ...(prune?.protect ?? []), ...(evict?.excludeTools ?? [])],
+  };
+}
+
+/** The passes that the policy runs, in words. Empty where it runs none. */
+export function describePasses({ prune, evict, window, ...policy }: Policy): string[] {
+  const verb = (mode: PruneMode): string => (mode === "stub" ? "keep last" : "remove all but last");
+  const size = prune.minChars > 0 ? ` (from ${prune.minChars} chars)` : "";
+  return [
+    window.maxMessages !== undefined &&
+      `window ${window.maxMessages}${window.keepFirst ? ` + first ${window.keepFirst}` : ""}`,
+    prune.keepLast !== undefined && `${verb(prune.mode)} ${prune.keepLast}${size}`,
+    ...prune.tools.map((rule) => `${verb(rule.mode)} ${rule.keepLast} of ${rule.pattern}`),
+    evict.tokenLimit !== null && !evict.asNeeded && `evict over ${evict.tokenLimit} tokens`,
+    policy.inputs && "prune inputs",
+    policy.reasoning === "drop" && "drop reasoning",
+    policy.slim && (policy.slimHistory ? "slim with history" : "slim"),
+    policy.budget !== undefined && `budget ${policy.budget}`,
+  ].filter((phrase) => phrase !== false);
+}
+
+export function describePolicy(policy: Policy): string {
+  const passes = describePasses(policy);
+  const timing = [policy.trigger && `from ${policy.trigger} tokens`, policy.step > 1 && `step ${policy.step}`];
+  const phrases = passes.length > 0 ? [...passes, ...timing.filter(Boolean)] : ["no pass"];
+  return `${policy.preset ? `${policy.preset}: ` : ""}${phrases.join(", ")}`;
+}

@@ -1,0 +1,82 @@
+import { pushTo } from "../collections.js";
+import { type Change, RawJson, type RecordView, remove, set } from "../json/change.js";
+import { mendSurrogates } from "../json/surrogates.js";
+import { asArray, type Path } from "../json/value.js";
+import type { InputsEdit, Replacement, RepointEdit, StubEdit } from "../transcript/edits.js";
+import { inputJson, inputPath, movedText, withPointer } from "../transcript/inputs.js";
+import { type CallPart, type Part, type Place, pathOf, type ResultPart } from "../transcript/outline.js";
+import type { CallSlot } from "../transcript/slots.js";
+import { spillContents, spillName } from "../transcript/spill-names.js";
+
+// From edits of single parts to changes at JSON paths.
+
+/** Stores a spill. It may end up elsewhere than planned, so this gives the text with its true pointer. */
+export type Spiller = (text: string, planned: string, content: string | Uint8Array, name?: string) => string;
+
+const BIG_INTEGER = /\d{16}/;
+
+const placesOf = (call: CallPart): Place<CallSlot>[] => [call, ...(call.twins ?? [])];
+const contentPath = (result: ResultPart): Path => [...pathOf(result), ...result.slot.content];
+
+function stubChanges({ part, text, spills }: StubEdit, view: RecordView, spill: Spiller): Change[] {
+  const path = contentPath(part);
+  const old = view.get(path);
+  let stub = text;
+  const payload = spills ? part.slot.payload(old) : undefined;
+  for (const [index, content] of payload ? spillContents(payload).entries() : []) {
+    const planned = part.files[index] as string;
+    // Parsing has rounded any big integers, so such a result is stored as it was written.
+    const exact = payload?.structured && content === payload.text && BIG_INTEGER.test(content) && view.raw(path);
+    stub = exact ? spill(stub, planned, exact, spillName(exact, "txt")) : spill(stub, planned, content);
+  }
+  return [set(path, part.slot.wrap(stub, old))];
+}
+
+function inputsChanges({ part, paths, text, file }: InputsEdit, view: RecordView, spill: Spiller): Change[] {
+  const pointer = file === undefined ? text : spill(text, file, movedText(inputJson(view, part), paths));
+  return placesOf(part).map((place) => {
+    const json = withPointer(inputJson(view, place), paths, pointer);
+    return set(inputPath(place), place.slot.encoding === "json" ? json : new RawJson(json));
+  });
+}
+
+/** Rewrites the JSON text of a value, which leaves the rest of its bytes as they are. */
+function retext(path: Path, view: RecordView, rewrite: (json: string) => string): Change[] {
+  const json = view.raw(path);
+  return json === undefined ? [] : [set(path, new RawJson(rewrite(json)))];
+}
+
+function repointChanges({ part, moves }: RepointEdit, view: RecordView): Change[] {
+  const inJson = (text: string): string => JSON.stringify(text).slice(1, -1);
+  const rewrite = (json: string): string =>
+    [...moves].reduce((text, [old, now]) => text.replaceAll(inJson(old), () => inJson(now)), json);
+  const paths = part.kind === "call" ? placesOf(part).map(inputPath) : [contentPath(part)];
+  return paths.flatMap((path) => retext(path, view, rewrite));
+}
+
+export function replacementChanges(edit: Replacement, view: RecordView, spill: Spiller): Change[] {
+  if (edit.op === "stub") return stubChanges(edit, view, spill);
+  return edit.op === "inputs" ? inputsChanges(edit, view, spill) : repointChanges(edit, view);
+}
+
+export function renameChanges(part: CallPart | ResultPart, id: string): Change[] {
+  return (part.kind === "call" ? placesOf(part) : [part]).map((place) => set([...pathOf(place), ...place.slot.id], id));
+}
+
+export function mendTextChanges(path: Path, view: RecordView): Change[] {
+  return retext(path, view, mendSurrogates);
+}
+
+/** Takes parts out of a message that stays. */
+export function removalChanges(parts: readonly Part[], view: RecordView): Change[] {
+  const byList = new Map<string, Place[]>();
+  for (const place of parts.flatMap((part): Place[] => (part.kind === "call" ? placesOf(part) : [part]))) {
+    pushTo(byList, place.slot.path.join("."), place);
+  }
+  return [...byList.values()].flatMap((places) => {
+    const { base, slot } = places[0] as Place;
+    const list = [...base, ...slot.path];
+    const emptied = slot.dropWhenEmpty && asArray(view.get(list)).length === places.length;
+    return emptied ? [remove(list)] : places.map((place) => remove(pathOf(place)));
+  });
+}

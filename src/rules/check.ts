@@ -1,0 +1,61 @@
+import type { Policy } from "../policy/policy.js";
+import { type Outline, totalTokens } from "../transcript/outline.js";
+import { RULES } from "./index.js";
+import { type Placement, placeResults } from "./placement.js";
+import type { Problem, RuleContext } from "./rule.js";
+
+export interface Finding {
+  rule: string;
+  severity: "error" | "warning";
+  /** The line of the file. In the library, the message's position, counted from 1. */
+  line: number;
+  message: string;
+  callId?: string;
+  /** Whether `repair` can fix it. */
+  fixable: boolean;
+}
+
+export type RuledProblem = Problem & Pick<Finding, "rule" | "severity">;
+
+/** Every problem, grouped by rule in the registry's order. */
+export function findProblems(
+  outline: Outline,
+  severities: Policy["rules"],
+  given: Omit<RuleContext, "placement">,
+): RuledProblem[] {
+  let placement: Placement | undefined;
+  const context: RuleContext = { ...given, placement: () => (placement ??= placeResults(outline)) };
+  return RULES.flatMap((rule) => {
+    const severity =
+      severities[rule.name] ?? (typeof rule.severity === "function" ? rule.severity(outline.traits) : rule.severity);
+    return severity === "off"
+      ? []
+      : rule.check(outline, context).map((problem) => ({ ...problem, rule: rule.name, severity }));
+  });
+}
+
+export function toFindings(problems: readonly RuledProblem[]): Finding[] {
+  return problems
+    .map(({ rule, severity, row, message, callId, fix }): Finding => {
+      return {
+        rule,
+        severity,
+        line: row.line,
+        message,
+        ...(callId === undefined ? {} : { callId }),
+        fixable: fix !== undefined,
+      };
+    })
+    .sort((a, b) => a.line - b.line);
+}
+
+export const isError = (finding: Pick<Finding, "severity">): boolean => finding.severity === "error";
+
+/** For a planned outline that is still over the budget, which makes it the smallest that can be reached. */
+export function budgetFinding(source: Outline, planned: Outline, { budget, trigger = 0 }: Policy): Finding | undefined {
+  if (budget === undefined || totalTokens(source) < trigger) return undefined;
+  const tokens = totalTokens(planned);
+  if (tokens <= budget) return undefined;
+  const message = `cannot fit the budget of ${budget} tokens: the smallest size it can reach is ${tokens}`;
+  return { rule: "over-budget", severity: "error", line: planned.rows[0]?.line ?? 1, message, fixable: false };
+}

@@ -1,0 +1,18 @@
+import { danglingReasoning, replyRuns } from "../transcript/steps.js";
+import type { Problem, Rule } from "./rule.js";
+
+export const danglingReasoningRule: Rule = {
+  name: "dangling-reasoning",
+  severity: "warning",
+  check: ({ messages }) =>
+    replyRuns(messages)
+      .filter((run) => run.at(-1)?.parts.some(({ kind }) => kind === "reasoning"))
+      .flatMap((run) => danglingReasoning(run.flatMap(({ parts }) => parts)))
+      .map(
+        (part): Problem => ({
+          row: part.row,
+          message: "reasoning is not followed by a reply or a call",
+          fix: { actions: [{ op: "remove", parts: [part] }], summary: "dropped it" },
+        }),
+      ),
+};

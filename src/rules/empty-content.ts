@@ -1,0 +1,33 @@
+import { noteText } from "../transcript/stubs.js";
+import { callLabel, type Problem, problemAt, type Rule } from "./rule.js";
+
+const NO_OUTPUT = noteText("the tool failed without output");
+
+export const emptyContent: Rule = {
+  name: "empty-content",
+  severity: "warning",
+  check({ messages }, { count }) {
+    const problems: Problem[] = [];
+    for (const { parts, role } of messages) {
+      for (const part of parts) {
+        if (part.kind === "text" && part.blank) {
+          const message = parts.length === 1 ? `the ${role} message is empty` : "a text block is blank";
+          problems.push({
+            row: part.row,
+            message,
+            fix: { actions: [{ op: "remove", parts: [part] }], summary: "dropped it" },
+          });
+        } else if (part.kind === "result" && part.blankError) {
+          const fill = { op: "stub", part, text: NO_OUTPUT, tokens: count(NO_OUTPUT), spills: false } as const;
+          problems.push(
+            problemAt(part, `the error result of ${callLabel(part)} is empty`, {
+              actions: [fill],
+              summary: "filled it",
+            }),
+          );
+        }
+      }
+    }
+    return problems;
+  },
+};

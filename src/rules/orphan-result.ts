@@ -1,0 +1,29 @@
+import { pushTo } from "../collections.js";
+import { type CallPart, partsOf } from "../transcript/outline.js";
+import { answer } from "./placement.js";
+import { callLabel, problemAt, type Rule } from "./rule.js";
+
+export const orphanResult: Rule = {
+  name: "orphan-result",
+  severity: "error",
+  check({ messages }, { placement }) {
+    const orphans = partsOf(messages, "result").filter((result) => !result.call && !result.standalone);
+    if (orphans.length === 0) return [];
+    const waiting = new Map<string, CallPart[]>();
+    for (const call of partsOf(messages, "call"))
+      if (!call.result && !call.server) pushTo(waiting, call.id ?? call.tool, call);
+
+    return orphans.map((result) => {
+      const call = waiting.get(result.id ?? result.tool)?.shift();
+      return call
+        ? problemAt(result, `the result of ${callLabel(call)} comes before its call, on line ${call.row.line}`, {
+            actions: answer(placement(), call, result.tokens, result),
+            summary: "moved it behind its call",
+          })
+        : problemAt(result, `the result of ${callLabel(result)} has no call`, {
+            actions: [{ op: "remove", parts: [result] }],
+            summary: "dropped it",
+          });
+    });
+  },
+};

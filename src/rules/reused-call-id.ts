@@ -1,0 +1,28 @@
+import { label } from "../text.js";
+import { type CallPart, partsOf } from "../transcript/outline.js";
+import { type Problem, problemAt, type Rule } from "./rule.js";
+
+export const reusedCallId: Rule = {
+  name: "reused-call-id",
+  severity: ({ uniqueIds }) => (uniqueIds ? "error" : "warning"),
+  check({ messages }) {
+    const calls = partsOf(messages, "call");
+    const firstUses = new Map<string | undefined, CallPart>();
+    for (const call of calls) if (!firstUses.has(call.id)) firstUses.set(call.id, call);
+    const suffixes = new Map<string, number>();
+
+    return calls.flatMap((call): Problem[] => {
+      const first = firstUses.get(call.id);
+      if (call.id === undefined || first === call) return [];
+      let suffix = (suffixes.get(call.id) ?? 1) + 1;
+      while (firstUses.has(`${call.id}_${suffix}`)) suffix++;
+      suffixes.set(call.id, suffix);
+      const id = `${call.id}_${suffix}`;
+      const fix: Problem["fix"] = {
+        actions: [{ op: "rename", part: call, id }],
+        summary: `renamed the pair to ${label(id)}`,
+      };
+      return [problemAt(call, `call id ${label(call.id)} was already used on line ${first?.row.line}`, fix)];
+    });
+  },
+};

@@ -1,0 +1,56 @@
+import type { Severity } from "../policy/options.js";
+import { label } from "../text.js";
+import type { Action } from "../transcript/edits.js";
+import type { CallPart, Defect, Outline, ResultPart, Row, Traits } from "../transcript/outline.js";
+import type { CountTokens } from "../transcript/tokens.js";
+import type { Placement } from "./placement.js";
+
+export interface RuleContext {
+  count: CountTokens;
+  budget: number | undefined;
+  spillExists(pointer: string): boolean;
+  /** Worked out once, on first use. */
+  placement(): Placement;
+}
+
+/** What a rule reports. Its severity is decided elsewhere. */
+export interface Problem {
+  row: Row;
+  message: string;
+  callId?: string;
+  /** What `repair` does about it, and how the report words that. */
+  fix?: { actions: Action[]; summary: string };
+}
+
+export interface Rule {
+  name: string;
+  severity: Severity | ((traits: Traits) => Severity);
+  check(outline: Outline, context: RuleContext): Problem[];
+}
+
+/** For example `call toolu_01 (Bash)`. */
+export function callLabel({ id, tool }: CallPart | ResultPart): string {
+  if (id === undefined) return `call to ${label(tool)}`;
+  return `call ${label(id)}${tool ? ` (${label(tool)})` : ""}`;
+}
+
+export function problemAt(part: CallPart | ResultPart, message: string, fix?: Problem["fix"]): Problem {
+  return { row: part.row, message, callId: part.id, fix };
+}
+
+/** A rule that reports what the format noticed while it read. */
+export function defectRule(
+  name: Defect["kind"],
+  severity: Rule["severity"],
+  fixFor: (defect: Defect) => Problem["fix"],
+): Rule {
+  const check: Rule["check"] = ({ defects }) =>
+    defects
+      .filter(({ kind }) => kind === name)
+      .map((defect) => ({
+        row: defect.row,
+        message: defect.message,
+        fix: defect.beyondRepair ? undefined : fixFor(defect),
+      }));
+  return { name, severity, check };
+}
