@@ -18,5 +18,4 @@ export function parseRecord(line: string): Json {
 
 export const parseRecords = (bytes: Buffer): Json[] => bytes.toString().split("\n").map(parseRecord);
 
-export const isUuid = (value: unknown): value is string =>
-  typeof value === "string" && /^[0-9a-f-]{36}$/i.test(value);
+export const isUuid = (value: unknown): value is string => typeof value === "string" && /^[0-9a-f-]{36}$/i.test(value);

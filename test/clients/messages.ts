@@ -2,12 +2,9 @@ import { type Json, objects } from "./json.js";
 import type { Inspection } from "./types.js";
 
 export const blocksOf = (message: Json | undefined): Json[] =>
-  typeof message?.content === "string"
-    ? [{ type: "text", text: message.content }]
-    : objects(message?.content);
+  typeof message?.content === "string" ? [{ type: "text", text: message.content }] : objects(message?.content);
 
-const ofType = (message: Json | undefined, type: string) =>
-  blocksOf(message).filter((block) => block.type === type);
+const ofType = (message: Json | undefined, type: string) => blocksOf(message).filter((block) => block.type === type);
 
 const callIdsOf = (message: Json | undefined) => ofType(message, "tool_use").map((block) => String(block.id));
 

@@ -56,9 +56,7 @@ export async function startMock(): Promise<Json[]> {
     }
     requests.push(body);
     const events = reply(body).map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
-    response
-      .writeHead(200, { "content-type": "text/event-stream", connection: "close" })
-      .end(events.join(""));
+    response.writeHead(200, { "content-type": "text/event-stream", connection: "close" }).end(events.join(""));
   });
   await once(server.listen(PORT, "127.0.0.1").unref(), "listening");
   return requests;

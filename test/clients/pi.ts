@@ -51,17 +51,7 @@ export const pi: Driver = ({ session, home, cwd }) => {
       [join(home, ".pi/agent/models.json")]: JSON.stringify({ providers: { [MOCK.provider]: PROVIDER } }),
     },
     copy,
-    args: [
-      "--offline",
-      "--provider",
-      MOCK.provider,
-      "--model",
-      MOCK.model,
-      "--session",
-      copy,
-      "-p",
-      "continue",
-    ],
+    args: ["--offline", "--provider", MOCK.provider, "--model", MOCK.model, "--session", copy, "-p", "continue"],
     env: { PI_OFFLINE: "1", PI_TELEMETRY: "0" },
     inspect({ requests }, after) {
       const records = parseRecords(session.bytes);

@@ -45,8 +45,7 @@ export async function resume(
 async function resumeCopy(client: Client, setup: Setup): Promise<Resumed> {
   const { session, home, cwd } = setup;
   const plan = DRIVERS[client](setup);
-  if ("problem" in plan)
-    return { ok: false, problems: [plan.problem], ...NOTHING_SENT, grown: session.bytes };
+  if ("problem" in plan) return { ok: false, problems: [plan.problem], ...NOTHING_SENT, grown: session.bytes };
 
   await mkdir(cwd);
   for (const [path, content] of Object.entries(plan.files)) {

@@ -1,0 +1,63 @@
+import { existsSync, readFileSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import { StoreWriter } from "../store/store.js";
+import { SPILL_NAME, STORE_NAME } from "../transcript/spill-names.js";
+
+export const DEFAULT_PREFIX = `${STORE_NAME}/`;
+
+/** Where the library stores what it moves out of the context. */
+export interface Backend {
+  /** What pointers begin with. The default is "large_tool_results/". */
+  readonly prefix?: string;
+  /**
+   * Stores text, or an image's bytes. `name` is a hash of the content, so writing it again is harmless.
+   * Return a string to have the pointer say that in place of `prefix + name`.
+   */
+  write(name: string, content: string | Uint8Array): unknown;
+}
+
+/** The same store that the command line uses. Its files are readable by the user alone. */
+export class FilesystemBackend implements Backend {
+  readonly directory: string;
+  readonly prefix: string;
+
+  constructor(directory: string = STORE_NAME, options: { pointerPrefix?: string } = {}) {
+    this.directory = resolve(directory);
+    this.prefix = options.pointerPrefix ?? directory.replace(/\/?$/, "/");
+  }
+
+  write(name: string, content: string | Uint8Array): string {
+    const store = new StoreWriter(this.directory, { mode: 0o600, remedy: "Choose another directory or backend." });
+    try {
+      const stored = store.put(name, content);
+      store.commit();
+      return this.prefix + stored;
+    } finally {
+      store.close();
+    }
+  }
+
+  /** The text behind a pointer's path, or null. Only the store's own files can be read, whatever the path. */
+  read(pointer: string): string | null {
+    const path = join(this.directory, basename(pointer));
+    return SPILL_NAME.test(basename(pointer)) && existsSync(path) ? readFileSync(path, "utf8") : null;
+  }
+}
+
+/** Keeps spills for as long as the object lives. */
+export class MemoryBackend implements Backend {
+  /** The content by the path that its pointer gives. */
+  readonly files = new Map<string, string | Uint8Array>();
+
+  constructor(readonly prefix: string = DEFAULT_PREFIX) {}
+
+  write(name: string, content: string | Uint8Array): void {
+    this.files.set(this.prefix + name, content);
+  }
+
+  /** The text behind a pointer's path, or null. */
+  read(pointer: string): string | null {
+    const content = this.files.get(this.prefix + basename(pointer));
+    return content === undefined ? null : Buffer.from(content).toString();
+  }
+}

@@ -1,0 +1,22 @@
+import { CtxwinError } from "../errors.js";
+import type { Finding } from "../rules/check.js";
+
+/** The messages have errors, or cannot fit the budget. `findings` lists each. */
+export class InvalidTranscriptError extends CtxwinError {
+  override name = "InvalidTranscriptError";
+
+  constructor(readonly findings: readonly Finding[]) {
+    const more = findings.length > 1 ? ` (and ${findings.length - 1} more)` : "";
+    super(`message ${findings[0]?.line}: ${findings[0]?.message}${more}`);
+  }
+}
+
+/** A tool result has no call. */
+export class InconsistentToolCallingHistoryError extends InvalidTranscriptError {
+  override name = "InconsistentToolCallingHistoryError";
+}
+
+/** The window's limit is not an integer of at least 1. */
+export class InvalidContextWindowConfigError extends CtxwinError {
+  override name = "InvalidContextWindowConfigError";
+}

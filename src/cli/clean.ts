@@ -1,0 +1,48 @@
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { CtxwinError } from "../errors.js";
+import { jsonText } from "../report/json.js";
+import { formatBytes } from "../report/numbers.js";
+import { REPORT_VERSION } from "../report/types.js";
+import { cleanStore } from "../store/clean.js";
+import { isStore } from "../store/locate.js";
+import { plural, printable } from "../text.js";
+import { STORE_NAME } from "../transcript/spill-names.js";
+import type { Flags } from "./flags.js";
+import { loadOptions } from "./options.js";
+import { print } from "./print.js";
+
+/** The path itself if it is a store, or else every store below it. */
+async function storesAt(path: string): Promise<string[]> {
+  if (!existsSync(path)) return [];
+  if (isStore(path)) return [path];
+  const { default: fastGlob } = await import("fast-glob");
+  const options = {
+    cwd: path,
+    dot: true,
+    onlyDirectories: true,
+    followSymbolicLinks: false,
+    ignore: ["**/node_modules/**"],
+  };
+  return fastGlob
+    .sync(`**/${STORE_NAME}`, options)
+    .sort()
+    .map((store) => join(path, store));
+}
+
+export async function clean(named: string | undefined, flags: Flags): Promise<void> {
+  const path = resolve(named ?? (await loadOptions(flags)).spillDir ?? STORE_NAME);
+  const stores = await storesAt(path);
+  if (stores.length === 0)
+    throw new CtxwinError(`there is no store at ${path}. Name a ${STORE_NAME} folder, or a folder above some.`);
+  const { olderThan = 0, dryRun = false } = flags;
+  const cleaned = [];
+  for (const store of stores) cleaned.push(await cleanStore(store, Date.now() - olderThan, dryRun));
+
+  const lines = cleaned.map(
+    ({ store, undoRecords, spills, bytes }) =>
+      `${dryRun ? "Would remove" : "Removed"} ${plural(undoRecords, "undo record")} and ${plural(spills, "spill file")} (${formatBytes(bytes)}) from ${printable(store)}`,
+  );
+  if (!flags.quiet)
+    print("stdout", flags.json ? [jsonText({ version: REPORT_VERSION, dryRun, stores: cleaned })] : lines);
+}

@@ -1,0 +1,62 @@
+import { existsSync, statSync } from "node:fs";
+import { extname, join, relative, resolve } from "node:path";
+import { isatty } from "node:tty";
+import { CtxwinError } from "../errors.js";
+import { STDIN } from "../io/input.js";
+import { STDOUT } from "../io/output.js";
+import { commonFolder, realTarget } from "../io/paths.js";
+import type { Destination, Job } from "../pipeline/job.js";
+import type { Flags } from "./flags.js";
+import type { NamedInput } from "./inputs.js";
+
+const isPipe = (path: string): boolean => path === STDIN || (existsSync(path) && !statSync(path).isFile());
+
+function fileOrInPlace(input: string, path: string, root?: string): Destination {
+  if (existsSync(path) && statSync(path).isDirectory())
+    throw new CtxwinError(`${path} is a directory. Name a file, or use --out-dir.`);
+  return !isPipe(input) && realTarget(input) === realTarget(path) ? { kind: "in-place" } : { kind: "file", path, root };
+}
+
+function destinationOf({ path, by }: NamedInput, flags: Flags, several: boolean, mirrorRoot: string): Destination {
+  const { output, outDir, inPlace, fork, dryRun } = flags;
+  if (isPipe(path) && (inPlace || fork || outDir !== undefined)) {
+    throw new CtxwinError("--in-place, --fork and --out-dir need an input file, not a pipe. Use -o FILE.");
+  }
+  if (outDir !== undefined) return fileOrInPlace(path, join(outDir, relative(mirrorRoot, resolve(path))), outDir);
+  if (inPlace || fork) return { kind: inPlace ? "in-place" : "fork" };
+  if (several && (output !== undefined || !dryRun)) {
+    throw new CtxwinError("several inputs need a place each. Use --out-dir DIR, --in-place, --fork or --dry-run.");
+  }
+  if (output !== undefined) return output === STDOUT ? { kind: "stdout" } : fileOrInPlace(path, output);
+  return { kind: !isPipe(path) && (several || by === "session" || isatty(1)) ? "fork" : "stdout" };
+}
+
+/** Refuses a report or rejects file that would overwrite a transcript. */
+function checkSideFiles(jobs: readonly Job[], { report, rejects }: Flags): void {
+  if (report !== undefined && ![".json", ".html", ".htm"].includes(extname(report).toLowerCase())) {
+    throw new CtxwinError(`--report cannot be "${report}". Allowed: a name that ends in .json or .html.`);
+  }
+  if (rejects !== undefined && jobs.length > 1)
+    throw new CtxwinError("--rejects takes one input. Run the files one at a time.");
+  for (const [flag, file] of Object.entries({ "--report": report, "--rejects": rejects })) {
+    const taken =
+      file === undefined
+        ? []
+        : jobs.flatMap(({ path, destination }) => [path, destination.kind === "file" ? destination.path : STDOUT]);
+    if (taken.some((path) => realTarget(path) === realTarget(file ?? ""))) {
+      throw new CtxwinError(`${flag} ${file} is this run's input or output. Choose another name.`);
+    }
+  }
+}
+
+/** A command that writes no transcript is planned as a dry run, so that `stats` counts the same pointers. */
+export function planJobs(inputs: readonly NamedInput[], flags: Flags, writes: boolean): Job[] {
+  const mirrorRoot = flags.outDir === undefined ? "" : commonFolder([...new Set(inputs.map(({ root }) => root))]);
+  const jobs = inputs.map((input) => ({
+    path: input.path,
+    found: input.by === "walk",
+    destination: destinationOf(input, writes ? flags : { dryRun: true }, inputs.length > 1, mirrorRoot),
+  }));
+  checkSideFiles(jobs, flags);
+  return jobs;
+}

@@ -1,0 +1,31 @@
+import { CommanderError } from "commander";
+import { CtxwinError, causeOf, isSystemError } from "../errors.js";
+import { Interrupted } from "../io/pace.js";
+import { EXIT } from "./exit-codes.js";
+import { printError } from "./print.js";
+import { buildProgram } from "./program.js";
+
+const isClosedPipe = (error: unknown): boolean => isSystemError(error) && error.code === "EPIPE";
+
+/** The one place where a failure becomes a message and an exit code. */
+function exitCodeFor(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.failure;
+  if (error instanceof Interrupted) return EXIT.signalBase + error.signalNumber;
+  if (isClosedPipe(error)) return EXIT.done;
+  if (error instanceof CtxwinError || isSystemError(error)) printError(error.message);
+  else printError(`unexpected failure: ${causeOf(error)}. This is a bug in ctxwin; CTXWIN_DEBUG=1 shows where.`);
+  if (process.env.CTXWIN_DEBUG) console.error(error);
+  return EXIT.failure;
+}
+
+function finish(exitCode: number): void {
+  process.exitCode = Math.max(Number(process.exitCode ?? 0), exitCode);
+}
+
+// A write that fails is reported where it was made, or not at all if there is nowhere left to report it.
+for (const stream of [process.stdout, process.stderr])
+  stream.on("error", (error) => finish(isClosedPipe(error) ? EXIT.done : EXIT.failure));
+
+buildProgram(finish)
+  .parseAsync()
+  .catch((error: unknown) => finish(exitCodeFor(error)));

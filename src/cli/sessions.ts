@@ -1,0 +1,99 @@
+import { CtxwinError, isSystemError } from "../errors.js";
+import { formatNamed } from "../formats/index.js";
+import { openInput } from "../io/input.js";
+import { Pace } from "../io/pace.js";
+import { conversationsOf } from "../pipeline/conversations.js";
+import { detectLayout } from "../pipeline/layout.js";
+import { jsonText } from "../report/json.js";
+import { formatAge, formatBytes, formatCount } from "../report/numbers.js";
+import { fit, fitPath, section } from "../report/terminal.js";
+import { REPORT_VERSION } from "../report/types.js";
+import { findSessions, type SessionFile } from "../sessions/discover.js";
+import { printable } from "../text.js";
+import { totalTokens } from "../transcript/outline.js";
+import { tokenCounter } from "../transcript/tokens.js";
+import { print, screenOf } from "./print.js";
+import { Progress } from "./progress.js";
+
+const SHORT_ID_CHARS = 8;
+const PROJECT_CELLS = 20;
+const MIN_PROMPT_CELLS = 16;
+
+/** The figures are absent where the file cannot be read. */
+interface Listed extends SessionFile {
+  tokens?: number;
+  firstPrompt?: string;
+  cwd?: string;
+}
+
+async function describe(file: SessionFile): Promise<Listed> {
+  const pace = new Pace();
+  const format = formatNamed(file.agent);
+  try {
+    const { source } = await openInput(file.path, pace);
+    try {
+      const options = { meter: { count: tokenCounter("estimate"), names: false }, format };
+      for await (const { outline, firstPrompt, session } of conversationsOf(
+        source,
+        detectLayout(source, format),
+        options,
+        pace,
+      )) {
+        return { ...file, tokens: totalTokens(outline), firstPrompt, cwd: session?.cwd };
+      }
+    } finally {
+      source.close();
+    }
+  } catch (error) {
+    if (!(error instanceof CtxwinError || isSystemError(error))) throw error;
+  }
+  return file;
+}
+
+/** The shortest start of each id that tells them all apart. Codex's and pi's begin with the time. */
+function idLength(sessions: readonly Listed[]): number {
+  const ids = new Set(sessions.map(({ id }) => id));
+  return (
+    [SHORT_ID_CHARS, 13, 18].find((length) => new Set([...ids].map((id) => id.slice(0, length))).size === ids.size) ??
+    36
+  );
+}
+
+function listLines(sessions: readonly Listed[], all: boolean): string[] {
+  const screen = screenOf("stdout");
+  const length = idLength(sessions);
+  const promptCells = Math.max(MIN_PROMPT_CELLS, screen.columns - 44 - length - (all ? PROJECT_CELLS + 2 : 0));
+  const rows = sessions.map(({ id, agent, modified, bytes, tokens, cwd = "", firstPrompt = "" }) => [
+    printable(id.slice(0, length)),
+    agent,
+    formatAge(Date.now() - modified.getTime()),
+    formatBytes(bytes),
+    tokens === undefined ? "?" : formatCount(tokens),
+    ...(all ? [fitPath(printable(cwd), PROJECT_CELLS)] : []),
+    fit(printable(firstPrompt.trim().replace(/\s+/g, " ")), promptCells),
+  ]);
+  const heading = ["Id", "Agent", "Age", "Size", "Tokens", ...(all ? ["Project"] : []), "First prompt"];
+  return [
+    ...section(heading, rows, "llrrrll", screen).slice(1),
+    "",
+    'Compact one with "ctxwin compact ID", or the newest here with "ctxwin compact --latest".',
+  ];
+}
+
+export async function listSessions({ all = false, json }: { all?: boolean; json?: boolean }): Promise<void> {
+  const files = findSessions(all ? undefined : process.cwd());
+  const progress = new Progress(true);
+  const sessions: Listed[] = [];
+  for (const file of files) {
+    progress.show(`${sessions.length} of ${files.length} sessions`, sessions.length / files.length);
+    sessions.push(await describe(file));
+  }
+  progress.clear();
+  const none = all
+    ? "No Claude Code, Codex or pi session was found."
+    : `No session was found for ${printable(process.cwd())}. --all lists every project's.`;
+  print(
+    "stdout",
+    json ? [jsonText({ version: REPORT_VERSION, sessions })] : sessions.length > 0 ? listLines(sessions, all) : [none],
+  );
+}

@@ -1,0 +1,53 @@
+import { statSync } from "node:fs";
+import { basename, dirname, join, relative, sep } from "node:path";
+import fastGlob from "fast-glob";
+import { STORE_NAME } from "../transcript/spill-names.js";
+import { isInside } from "./paths.js";
+
+const TRANSCRIPT_FILES = "**/*.{jsonl,ndjson,json}{,.gz}";
+const NEVER_WALKED = [STORE_NAME, "node_modules", ".git"].map((name) => `**/${name}/**`);
+const OWN_OUTPUTS = /\.(?:compact|repaired|restored)\.(?:jsonl|ndjson|json)(?:\.gz)?$|^ctxwin\.config\./;
+
+export interface Found {
+  path: string;
+  /** The folder that `--out-dir` mirrors it from. */
+  root: string;
+}
+
+/** As in .gitignore, a pattern without a slash matches at any depth, and a folder takes its content along. */
+function ignorePatterns(pattern: string, root: string): string[] {
+  const bare = pattern.replace(/^\.\//, "").replace(/\/$/, "");
+  const fromRoot = relative(root, bare).split(sep).join("/");
+  const forms = bare.includes("/") ? [bare, ...(fromRoot.startsWith("..") ? [] : [fromRoot])] : [`**/${bare}`];
+  return forms.flatMap((form) => (form ? [form, `${form}/**`] : []));
+}
+
+function list(root: string, pattern: string, ignore: readonly string[]): string[] {
+  const options = { cwd: root, dot: true, followSymbolicLinks: false, onlyFiles: false, suppressErrors: false };
+  const patterns = ignore.flatMap((ignored) => ignorePatterns(ignored, root));
+  return fastGlob
+    .sync(pattern, { ...options, ignore: [...NEVER_WALKED, ...patterns] })
+    .map((path) => join(root, path))
+    .filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
+}
+
+/** Whether `--ignore` covers a file that was named, as a shell's own glob names them. */
+export function isIgnored(path: string, ignore: readonly string[]): boolean {
+  const [root, name] = isInside(path, ".") ? [".", relative(".", path)] : [dirname(path), basename(path)];
+  return list(root, fastGlob.convertPathToPattern(name), ignore).length === 0;
+}
+
+/** The files under a directory, or those that a glob matches, in a stable order. */
+export function findFiles(argument: string, isDirectory: boolean, ignore: readonly string[]): Found[] {
+  const tasks = isDirectory ? [{ base: argument, positive: [] }] : fastGlob.generateTasks(argument);
+  return tasks.flatMap(({ base, positive }) => {
+    const patterns = isDirectory
+      ? [TRANSCRIPT_FILES]
+      : positive.map((glob) => (base === "." ? glob : glob.slice(base.length).replace(/^\//, "")));
+    return patterns
+      .flatMap((pattern) => (pattern ? list(base, pattern, ignore) : []))
+      .filter((path) => !OWN_OUTPUTS.test(basename(path)))
+      .sort()
+      .map((path) => ({ path, root: base }));
+  });
+}

@@ -1,0 +1,64 @@
+import { CtxwinError } from "../errors.js";
+import { MAX_RECORD_BYTES, MIB } from "../limits.js";
+import { CHUNK_BYTES, type Source } from "./source.js";
+
+const NEWLINE = 0x0a;
+
+export interface Line {
+  number: number;
+  /** After any byte order mark. */
+  start: number;
+  /** At the newline, so that a carriage return before it counts as JSON's white space. */
+  end: number;
+  /** Valid until the next line is read. */
+  bytes: Buffer;
+}
+
+export function tooLong(what: string): CtxwinError {
+  return new CtxwinError(
+    `${what} is over ${MAX_RECORD_BYTES / MIB} MiB, which is the limit. Split it into one message on each line.`,
+  );
+}
+
+// Files joined with `cat` have a mark at the start of each piece.
+const bomLength = (bytes: Buffer, at: number): number =>
+  bytes[at] === 0xef && bytes[at + 1] === 0xbb && bytes[at + 2] === 0xbf ? 3 : 0;
+
+function isBlank(bytes: Buffer, start: number, end: number): boolean {
+  let at = start;
+  while (at < end && (bytes[at] === 0x20 || bytes[at] === 0x09 || bytes[at] === 0x0d)) at++;
+  return at === end;
+}
+
+/** Where the line that starts at `start` ends. It is not held meanwhile, so that refusing it is cheap. */
+function endOfLongLine(source: Source, start: number, number: number): number {
+  const read = source.cursor();
+  for (let at = start; at < source.size && at - start <= MAX_RECORD_BYTES; at += CHUNK_BYTES) {
+    const found = read(at, Math.min(source.size, at + CHUNK_BYTES)).indexOf(NEWLINE);
+    if (found >= 0 && at + found - start <= MAX_RECORD_BYTES) return at + found + 1;
+  }
+  if (source.size - start > MAX_RECORD_BYTES) throw tooLong(`line ${number}`);
+  return source.size;
+}
+
+/** The lines that are not blank. */
+export function* linesOf(source: Source): Generator<Line> {
+  const read = source.cursor();
+  let number = 1;
+  for (let offset = 0; offset < source.size; ) {
+    let chunk = read(offset, Math.min(source.size, offset + CHUNK_BYTES));
+    if (offset + chunk.length < source.size && !chunk.includes(NEWLINE))
+      chunk = read(offset, endOfLongLine(source, offset, number));
+    const isLast = offset + chunk.length === source.size;
+    let at = 0;
+    for (; at < chunk.length; number++) {
+      const newline = chunk.indexOf(NEWLINE, at);
+      if (newline < 0 && !isLast) break;
+      const [start, end] = [at + bomLength(chunk, at), newline < 0 ? chunk.length : newline];
+      if (!isBlank(chunk, start, end))
+        yield { number, start: offset + start, end: offset + end, bytes: chunk.subarray(start, end) };
+      at = end + 1;
+    }
+    offset += at;
+  }
+}

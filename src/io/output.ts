@@ -1,0 +1,91 @@
+import { closeSync, existsSync, mkdirSync, openSync, type Stats, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { explained } from "../errors.js";
+import { copiedChunks } from "./input.js";
+import { realTarget } from "./paths.js";
+import { append, Sink } from "./sink.js";
+import { Spool } from "./spool.js";
+import { type Guard, StagedFile } from "./staged-file.js";
+
+export const STDOUT = "-";
+
+/** Where a transcript goes. Nothing shows there until `commit`, so a failed run leaves nothing. */
+export interface Output {
+  readonly sink: Sink;
+  /** Does all that can fail for want of room, and gives the size on disk. */
+  finish(): Promise<number>;
+  /** `path` may differ from the planned one in its last part. */
+  commit(path: string): Promise<void>;
+  close(): void;
+}
+
+export function writeToStdout(bytes: Buffer | string): Promise<void> {
+  return new Promise((done, fail) => process.stdout.write(bytes, (error) => (error ? fail(error) : done())));
+}
+
+const guardFor =
+  (path: string): Guard =>
+  (operation) =>
+    explained(`cannot write ${path}`, "Make room there, or choose another place with -o.", operation);
+
+export function nullOutput(): Output {
+  const sink = new Sink();
+  return { sink, finish: async () => sink.size, commit: async () => {}, close() {} };
+}
+
+/** For stdout, and for devices and pipes, which a rename would replace. */
+function streamOutput(): Output {
+  const spool = new Spool();
+  return {
+    sink: spool.sink,
+    finish: async () => 0,
+    async commit(path) {
+      const guard = guardFor(path);
+      const fd = path === STDOUT ? undefined : guard(() => openSync(path, "w"));
+      for (const chunk of copiedChunks(spool.source()))
+        await (fd === undefined ? writeToStdout(chunk) : guard(() => append(fd, chunk)));
+      if (fd !== undefined) closeSync(fd);
+    },
+    close: () => spool.close(),
+  };
+}
+
+export interface FileOptions {
+  mode: number;
+  gzip: boolean;
+  /** The input, where the output takes its place. */
+  replacing?: Stats;
+}
+
+function fileOutput(planned: string, { mode, gzip, replacing }: FileOptions): Output {
+  const directory = dirname(realTarget(planned));
+  const created = (): string => {
+    mkdirSync(directory, { recursive: true });
+    return directory;
+  };
+  const file = new StagedFile(created, mode, guardFor(planned));
+  const spool = gzip ? new Spool() : undefined;
+  return {
+    sink: (spool ?? file).sink,
+    async finish() {
+      if (spool) {
+        const [{ createGzip }, { pipeline }] = await Promise.all([import("node:zlib"), import("node:stream")]);
+        for await (const chunk of pipeline(copiedChunks(spool.source()), createGzip(), () => {}))
+          file.sink.write(chunk);
+      }
+      if (replacing) file.resemble(replacing);
+      file.finish(replacing !== undefined);
+      return file.sink.size;
+    },
+    commit: async (path) => file.commit(realTarget(path), replacing !== undefined),
+    close() {
+      spool?.close();
+      file.close();
+    },
+  };
+}
+
+export function openOutput(path: string, options: FileOptions): Output {
+  const isStream = path === STDOUT || (existsSync(path) && !statSync(path).isFile());
+  return isStream ? streamOutput() : fileOutput(path, options);
+}

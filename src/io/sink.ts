@@ -1,0 +1,59 @@
+import { createHash, type Hash } from "node:crypto";
+import { writeFileSync } from "node:fs";
+import { type Cursor, chunksOf } from "./source.js";
+
+const BUFFER_BYTES = 256 * 1024;
+
+/** Gathers many small writes into few large ones. */
+export class Sink {
+  size = 0;
+  #buffer: Buffer | undefined;
+  #held = 0;
+  #hash: Hash | undefined;
+
+  /** `drain` must be done with the bytes when it returns. */
+  constructor(readonly drain: (bytes: Buffer) => void = () => {}) {}
+
+  write(content: Buffer | string): void {
+    const length = Buffer.byteLength(content);
+    this.size += length;
+    if (this.#held + length > BUFFER_BYTES) this.flush();
+    if (length > BUFFER_BYTES) {
+      this.#emit(typeof content === "string" ? Buffer.from(content) : content);
+      return;
+    }
+    this.#buffer ??= Buffer.allocUnsafeSlow(BUFFER_BYTES);
+    if (typeof content === "string") this.#buffer.write(content, this.#held);
+    else this.#buffer.set(content, this.#held);
+    this.#held += length;
+  }
+
+  copy(read: Cursor, start: number, end: number): void {
+    for (const chunk of chunksOf(read, start, end)) this.write(chunk);
+  }
+
+  flush(): void {
+    if (this.#buffer && this.#held > 0) this.#emit(this.#buffer.subarray(0, this.#held));
+    this.#held = 0;
+  }
+
+  /** Call before the first write. Gives a function for the SHA-256 of everything written. */
+  hashed(): () => string {
+    const hash = createHash("sha256");
+    this.#hash = hash;
+    return () => {
+      this.flush();
+      return hash.copy().digest("hex");
+    };
+  }
+
+  #emit(bytes: Buffer): void {
+    this.#hash?.update(bytes);
+    this.drain(bytes);
+  }
+}
+
+/** Unlike `writeSync`, this goes on after a partial write. */
+export function append(fd: number, bytes: Buffer): void {
+  writeFileSync(fd, bytes);
+}

@@ -1,0 +1,67 @@
+import { createHash } from "node:crypto";
+import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { CtxwinError } from "../errors.js";
+import { MIB } from "../limits.js";
+
+export const CHUNK_BYTES = MIB;
+
+/** Gives a range of bytes. They are valid until its next call. */
+export type Cursor = (start: number, end: number) => Buffer;
+
+/** Bytes that can be read again and again, at any offset. */
+export interface Source {
+  size: number;
+  cursor(): Cursor;
+  close(): void;
+}
+
+export function memorySource(bytes: Buffer): Source {
+  return { size: bytes.length, cursor: () => (start, end) => bytes.subarray(start, end), close() {} };
+}
+
+function readFully(fd: number, buffer: Buffer, length: number, position: number): void {
+  for (let done = 0; done < length; ) {
+    const read = readSync(fd, buffer, done, length - done, position + done);
+    if (read === 0)
+      throw new CtxwinError("the file shrank while it was being read. Run again once nothing writes to it.");
+    done += read;
+  }
+}
+
+/** The first `size` bytes of an open file, however much is appended to it later. */
+export function fileSource(fd: number, size: number): Source {
+  const cursor = (): Cursor => {
+    let buffer = Buffer.alloc(0);
+    let [from, to] = [0, 0];
+    return (start, end) => {
+      if (start < from || end > to) {
+        const length = Math.min(size - start, Math.max(end - start, CHUNK_BYTES));
+        if (buffer.length < length) buffer = Buffer.allocUnsafeSlow(length);
+        readFully(fd, buffer, length, start);
+        [from, to] = [start, start + length];
+      }
+      return buffer.subarray(start - from, end - from);
+    };
+  };
+  return { size, cursor, close: () => closeSync(fd) };
+}
+
+export function* chunksOf(read: Cursor, start: number, end: number): Generator<Buffer> {
+  for (let at = start; at < end; at += CHUNK_BYTES) yield read(at, Math.min(end, at + CHUNK_BYTES));
+}
+
+export function sha256Of(source: Source, end = source.size): string {
+  const hash = createHash("sha256");
+  for (const chunk of chunksOf(source.cursor(), 0, end)) hash.update(chunk);
+  return hash.digest("hex");
+}
+
+/** Runs `use` on a file, and closes it afterwards. */
+export function withFile<Value>(path: string, use: (source: Source) => Value): Value {
+  const fd = openSync(path, "r");
+  try {
+    return use(fileSource(fd, fstatSync(fd).size));
+  } finally {
+    closeSync(fd);
+  }
+}

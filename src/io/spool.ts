@@ -1,0 +1,50 @@
+import { randomUUID } from "node:crypto";
+import { closeSync, openSync, unlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { explained } from "../errors.js";
+import { MIB } from "../limits.js";
+import { append, Sink } from "./sink.js";
+import { fileSource, memorySource, type Source } from "./source.js";
+
+const MEMORY_BYTES = 4 * MIB;
+
+/** Holds bytes for reading back: in memory up to a cap, and in a private temp file beyond it. */
+export class Spool {
+  readonly sink = new Sink((bytes) => this.#keep(bytes));
+  #chunks: Buffer[] = [];
+  #fd: number | undefined;
+
+  #keep(bytes: Buffer): void {
+    if (this.#fd === undefined && this.sink.size <= MEMORY_BYTES) {
+      this.#chunks.push(Buffer.from(bytes));
+      return;
+    }
+    explained(`cannot write a temp file in ${tmpdir()}`, "Set TMPDIR to a folder with room.", () => {
+      this.#fd ??= openUnnamed();
+      for (const chunk of [...this.#chunks.splice(0), bytes]) append(this.#fd, chunk);
+    });
+  }
+
+  /** The source lives until the spool is closed. */
+  source(): Source {
+    this.sink.flush();
+    const source =
+      this.#fd === undefined ? memorySource(Buffer.concat(this.#chunks)) : fileSource(this.#fd, this.sink.size);
+    return { ...source, close: () => this.close() };
+  }
+
+  close(): void {
+    if (this.#fd !== undefined) closeSync(this.#fd);
+    this.#fd = undefined;
+    this.#chunks = [];
+  }
+}
+
+/** The name goes at once, so that no way of ending the process leaves the file behind. */
+function openUnnamed(): number {
+  const path = join(tmpdir(), `ctxwin-${randomUUID()}`);
+  const fd = openSync(path, "wx+", 0o600);
+  unlinkSync(path);
+  return fd;
+}

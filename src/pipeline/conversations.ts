@@ -1,0 +1,126 @@
+import { CtxwinError } from "../errors.js";
+import { containerOf, isConversation } from "../formats/container.js";
+import { claimant, Detector, isPlainMessage } from "../formats/detect.js";
+import type { Format } from "../formats/format.js";
+import { openaiChat } from "../formats/openai-chat.js";
+import { OutlineBuilder, type ReadOptions, readContainer, type Transcript } from "../formats/outline-builder.js";
+import { type Line, linesOf, tooLong } from "../io/lines.js";
+import type { Pace } from "../io/pace.js";
+import type { Source } from "../io/source.js";
+import { JsonBytes } from "../json/json-bytes.js";
+import { type Path, ROOT } from "../json/value.js";
+import { MAX_RECORD_BYTES } from "../limits.js";
+import { countLines, label } from "../text.js";
+import type { Defect, Row } from "../transcript/outline.js";
+import type { Layout } from "./layout.js";
+import { parseRecord, salvageRecords } from "./parse-record.js";
+
+export interface Conversation extends Transcript {
+  /** The records of the file that hold it: every line, or just one. */
+  records: readonly Row[];
+}
+
+export function rowOf({ number, start, end }: Omit<Line, "bytes">): Row {
+  return { line: number, start, end, at: ROOT, use: "need", hasCopy: false };
+}
+
+function invalidLine(line: Line, cause: string, source: Source, isRecord: (value: unknown) => boolean): Defect {
+  const salvage = salvageRecords(line.bytes, isRecord);
+  const isLast = source.size - line.end <= 1;
+  const fault =
+    salvage.length > 0
+      ? "records are glued together on one line"
+      : isLast
+        ? "the last line is torn, as when a write is cut short"
+        : "not valid JSON";
+  return {
+    kind: "invalid-json",
+    row: { ...rowOf(line), use: "unread" },
+    message: `${fault}: ${label(cause, 160)}`,
+    salvage,
+  };
+}
+
+function broken(defect: Defect, options: ReadOptions): Conversation {
+  const builder = new OutlineBuilder(options.format ?? openaiChat, options);
+  builder.addDefect(defect);
+  return { ...builder.finish(), records: [defect.row] };
+}
+
+async function readMessages(source: Source, format: Format, options: ReadOptions, pace: Pace): Promise<Conversation> {
+  const builder = new OutlineBuilder(format, options);
+  const isRecord = (value: unknown): boolean =>
+    claimant(value) === format || (!format.isSession && isPlainMessage(value));
+  for (const line of linesOf(source)) {
+    const parsed = parseRecord(line.bytes, line.number);
+    if (parsed.ok) builder.add(rowOf(line), parsed.value);
+    else builder.addDefect(invalidLine(line, parsed.cause, source, isRecord));
+    if (pace.isDue(line.bytes.length)) await pace.pause("reading", line.end / source.size);
+  }
+  const transcript = builder.finish();
+  return { ...transcript, records: transcript.outline.rows };
+}
+
+function readConversationLine(line: Line, source: Source, options: ReadOptions): Conversation {
+  const parsed = parseRecord(line.bytes, line.number);
+  if (!parsed.ok) return broken(invalidLine(line, parsed.cause, source, isConversation), options);
+  const row = rowOf(line);
+  const malformed = (message: string): Conversation => broken({ kind: "malformed-message", row, message }, options);
+  const container = isPlainMessage(parsed.value) ? undefined : containerOf(parsed.value);
+  if (!container) return malformed('this line has no "messages", "input" or "contents" list, as the other lines have');
+  try {
+    return { ...readContainer(container, row, options), records: [row] };
+  } catch (error) {
+    // One odd conversation must not stop the thousands after it.
+    if (error instanceof CtxwinError) return malformed(error.message);
+    throw error;
+  }
+}
+
+/** The line on which each member of the list at `path` starts. */
+function memberLines(bytes: Buffer, path: Path, firstLine: number): number[] {
+  const json = new JsonBytes(bytes);
+  const list = json.locate(path);
+  let [line, counted] = [firstLine, 0];
+  return (list ? json.membersOf(list) : []).map(({ start }) => {
+    line += countLines(json.text.slice(counted, start + 1)) - 1;
+    counted = start;
+    return line;
+  });
+}
+
+function readDocument(source: Source, start: number, firstLine: number, options: ReadOptions): Conversation {
+  if (source.size - start > MAX_RECORD_BYTES) throw tooLong("the JSON document");
+  const bytes = source.cursor()(start, source.size);
+  const row = rowOf({ number: firstLine, start, end: source.size });
+  const parsed = parseRecord(bytes, firstLine);
+  if (!parsed.ok) {
+    const position = Number(/position (\d+)/.exec(parsed.cause)?.[1] ?? 0);
+    const line = firstLine + countLines(`${bytes.toString().slice(0, position)}.`) - 1;
+    const message = `neither JSON lines nor one JSON document: ${label(parsed.cause, 160)}`;
+    return broken({ kind: "invalid-json", row: { ...row, line, use: "unread" }, message, beyondRepair: true }, options);
+  }
+  const detector = new Detector();
+  detector.weigh(parsed.value);
+  const container = containerOf(parsed.value);
+  if (!container || !(options.format || isConversation(parsed.value))) throw detector.unknownFormat();
+  const lines = memberLines(bytes, container.path, firstLine);
+  return { ...readContainer(container, row, options, (index) => lines[index] ?? firstLine), records: [row] };
+}
+
+/** The conversations of a file, one at a time, so that a dataset of any size takes flat memory. */
+export async function* conversationsOf(
+  source: Source,
+  layout: Layout,
+  options: ReadOptions,
+  pace: Pace,
+): AsyncGenerator<Conversation> {
+  if (layout.name === "messages") yield await readMessages(source, layout.format, options, pace);
+  else if (layout.name === "document") yield readDocument(source, layout.start, layout.line, options);
+  else {
+    for (const line of linesOf(source)) {
+      yield readConversationLine(line, source, options);
+      if (pace.isDue(line.end - line.start)) await pace.pause("working", line.end / source.size);
+    }
+  }
+}

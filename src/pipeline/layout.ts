@@ -1,0 +1,63 @@
+import { isUtf8 } from "node:buffer";
+import { NotATranscriptError } from "../errors.js";
+import { containerOf, isConversation } from "../formats/container.js";
+import { Detector } from "../formats/detect.js";
+import type { Format } from "../formats/format.js";
+import { type Line, linesOf } from "../io/lines.js";
+import type { Source } from "../io/source.js";
+import { notUtf8, parseRecord } from "./parse-record.js";
+
+export type Layout =
+  | { name: "messages"; format: Format }
+  | { name: "conversations" }
+  /** One JSON value, from `start` to the end of the file. Text with no JSON line at all is read as a broken one. */
+  | { name: "document"; start: number; line: number };
+
+const SAMPLE_BYTES = 4096;
+/** Other data is not read to its end just to say that it is no transcript. */
+const MAX_UNRECOGNISED_LINES = 2000;
+
+// A list, or an object that goes on over indented lines or closes on a line of its own.
+const DOCUMENT_HEAD = /^\s*(?:\[\s*[{\]]|\{\s*\n\s*"|\{[^\n]*[[,]\s*\n[ \t]+)/;
+const DOCUMENT_TAIL = /\n\s*[\]}][\]}\s]*$/;
+
+function looksLikeDocument(source: Source, first: Line): boolean {
+  const read = source.cursor();
+  const sample = (start: number): string => read(start, Math.min(source.size, start + SAMPLE_BYTES)).toString();
+  const head = sample(first.start);
+  return (
+    DOCUMENT_HEAD.test(head) ||
+    (/^\s*[[{]/.test(head) && DOCUMENT_TAIL.test(sample(Math.max(0, source.size - SAMPLE_BYTES))))
+  );
+}
+
+export function detectLayout(source: Source, forced: Format | undefined): Layout {
+  const detector = new Detector();
+  let document: Layout | undefined;
+  let [lines, records] = [0, 0];
+  let binary: number | undefined;
+
+  for (const line of linesOf(source)) {
+    const parsed = parseRecord(line.bytes, line.number);
+    if (lines++ === 0) {
+      document = { name: "document", start: line.start, line: line.number };
+      if (!parsed.ok && looksLikeDocument(source, line)) return document;
+    }
+    if (lines > MAX_UNRECOGNISED_LINES && !detector.sawMessage) break;
+    if (!parsed.ok) {
+      if (line.bytes.includes(0) || !isUtf8(line.bytes)) binary ??= line.number;
+      continue;
+    }
+    records++;
+    const format = detector.weigh(parsed.value);
+    if (!detector.sawMessage && (isConversation(parsed.value) || (forced && !format && containerOf(parsed.value)))) {
+      return { name: "conversations" };
+    }
+    if (forced ?? format) return { name: "messages", format: (forced ?? format) as Format };
+  }
+
+  if (!document)
+    throw new NotATranscriptError("the input is empty. Name a transcript, as in: ctxwin compact session.jsonl");
+  if (binary !== undefined && !detector.sawMessage) throw notUtf8(binary);
+  return records === 0 ? document : { name: "messages", format: detector.fallback() };
+}

@@ -1,0 +1,59 @@
+import { isUtf8 } from "node:buffer";
+import { CtxwinError, causeOf } from "../errors.js";
+import { decode } from "../json/json-bytes.js";
+import { containerEnd, containerStart, skipSpace } from "../json/scan.js";
+import { tryParse } from "../json/value.js";
+import { MAX_NESTING } from "../limits.js";
+
+export type Parsed = { ok: true; value: unknown } | { ok: false; cause: string };
+
+export function notUtf8(line: number): CtxwinError {
+  return new CtxwinError(
+    `line ${line} is not UTF-8 text. Convert the file first, for example with: iconv -f UTF-16 -t UTF-8`,
+  );
+}
+
+/** Checked before parsing, because parsing a long run of brackets takes gigabytes. */
+function refuseDeepNesting(text: string, line: number): void {
+  if (text.length <= MAX_NESTING || containerEnd(text, 0, MAX_NESTING) >= 0) return;
+  throw new CtxwinError(
+    `line ${line} nests over ${MAX_NESTING} levels deep, which is the limit. Remove or flatten that value.`,
+  );
+}
+
+export function parseRecord(bytes: Buffer, line: number): Parsed {
+  const isText = isUtf8(bytes);
+  const text = isText ? decode(bytes) : bytes.toString();
+  refuseDeepNesting(text, line);
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    // A line torn inside a character is not UTF-8 either, but the tear is its fault.
+    return { ok: false, cause: causeOf(error) };
+  }
+  if (!isText) throw notUtf8(line);
+  return { ok: true, value };
+}
+
+/** The whole records in a line that does not parse: records glued together, or one glued to a torn one. */
+export function salvageRecords(bytes: Buffer, isRecord: (value: unknown) => boolean): string[] {
+  const text = bytes.toString().trimEnd();
+  const take = (start: number, end: number): string[] => {
+    const piece = text.slice(start, end);
+    return start >= 0 && end > start && isRecord(tryParse(piece)) ? [piece] : [];
+  };
+  const records: string[] = [];
+  let start = skipSpace(text, 0);
+  while (start < text.length) {
+    const end = containerEnd(text, start, MAX_NESTING);
+    const record = take(start, end);
+    if (record.length === 0) break;
+    records.push(...record);
+    start = skipSpace(text, end);
+  }
+  const lastStart = containerStart(text, text.length);
+  return lastStart >= start && containerEnd(text, lastStart, MAX_NESTING) > 0
+    ? [...records, ...take(lastStart, text.length)]
+    : records;
+}

@@ -1,0 +1,106 @@
+import { CtxwinError, NotATranscriptError } from "../errors.js";
+import { STDIN } from "../io/input.js";
+import { realTarget } from "../io/paths.js";
+import { type Source, sha256Of } from "../io/source.js";
+import type { Spool } from "../io/spool.js";
+import { Tally } from "../report/tally.js";
+import { Rewrite } from "../rewrite/rewrite.js";
+import { storesFor } from "../store/locate.js";
+import { findRecord, undo } from "../store/undo-reader.js";
+import type { UndoSummary } from "../store/undo-record.js";
+import type { Run } from "./job.js";
+import { Splicer } from "./splicer.js";
+import { Target } from "./target.js";
+
+const NEWLINE = 0x0a;
+
+function nothingToUndo(run: Run, reason: string): CtxwinError {
+  // A walk meets files that were never compacted, which is no failure.
+  return new (run.job.found ? NotATranscriptError : CtxwinError)(reason);
+}
+
+/** Adds the lines that were appended to the output after the run. */
+function appendTail(restored: Spool, file: Source, from: number): void {
+  const original = restored.source();
+  const read = file.cursor();
+  const endsLine = original.size === 0 || original.cursor()(original.size - 1, original.size)[0] === NEWLINE;
+  const startsLine = /^[\r\n]/.test(read(from, from + 1).toString("latin1"));
+  if (!endsLine && !startsLine) restored.sink.write("\n");
+  restored.sink.copy(read, from, file.size);
+}
+
+async function sizeUp(run: Run, source: Source): Promise<Tally> {
+  const tally = new Tally();
+  if (source.size > 0)
+    for await (const conversation of run.conversations(source, run.layoutOf(source))) tally.addInput(conversation);
+  tally.before.bytes = source.size;
+  return tally;
+}
+
+/** Writes the restored transcript. A session that has grown, or is forked, keeps or gets an id of its own. */
+async function deliver(run: Run, source: Source, grownFrom: UndoSummary | undefined): Promise<void> {
+  const layout = run.layoutOf(source);
+  const target = new Target(run, layout.name === "messages" ? layout.format : undefined);
+  const splicer = new Splicer(source, target.output.sink);
+  const tally = new Tally();
+  try {
+    for await (const conversation of run.conversations(source, layout)) {
+      const { format, session, outline, records } = conversation;
+      const keptId = grownFrom?.sessionId;
+      if (tally.conversations === 0) target.admit(format, session && { ...session, id: keptId ?? session.id });
+      tally.addInput(conversation);
+      if (!session || !(grownFrom || target.newId)) continue;
+      const rewrite = new Rewrite(conversation, { edits: [], outline }, splicer.view, target.newId ?? keptId);
+      await splicer.applyAll(rewrite, records, { spill: (text) => text, pace: run.pace });
+    }
+    splicer.finish();
+    const { before } = await sizeUp(run, run.input.source);
+    const after = { ...tally.before, bytes: target.output.sink.size };
+    Object.assign(run.report, { format: tally.figures().format, layout: layout.name, before, after });
+    await target.commit(await target.output.finish());
+  } finally {
+    target.output.close();
+  }
+}
+
+export async function restoreFile(run: Run): Promise<void> {
+  const { job, settings, report, pace } = run;
+  const { source: file } = run.input;
+  const stores = storesFor(job.path, settings.spillDir);
+  const record = await findRecord(file, job.path === STDIN ? STDIN : realTarget(job.path), stores);
+  if (record === undefined) {
+    throw nothingToUndo(
+      run,
+      `no undo record matches this file in ${stores[0]} or the working directory. Either ctxwin did not change it, it was edited since, or the record was cleaned or discarded. Name another store with --spill-dir.`,
+    );
+  }
+
+  const { summary, restored } = await undo(record, file, pace);
+  try {
+    const { input, output } = summary;
+    const grown = file.size > output.bytes;
+    // A run that only dropped the last lines leaves a start of its input, so the input matches too.
+    if (
+      grown &&
+      input.bytes <= file.size &&
+      input.bytes > output.bytes &&
+      sha256Of(file, input.bytes) === input.sha256
+    ) {
+      throw nothingToUndo(run, "this file is already the original, so there is nothing to restore.");
+    }
+    if (grown) appendTail(restored, file, output.bytes);
+    report.notes.push(
+      grown
+        ? `The ${file.size - output.bytes} bytes appended since the run are kept.`
+        : "The original is back, checked against its SHA-256.",
+    );
+    if (!grown && summary.sessionId && job.destination.kind === "in-place") {
+      report.warnings.push(
+        "The file has the original session's id again, which no longer matches its name. Resume the original.",
+      );
+    }
+    await deliver(run, restored.source(), grown ? summary : undefined);
+  } finally {
+    restored.close();
+  }
+}

@@ -1,0 +1,143 @@
+import { CtxwinError } from "../errors.js";
+import { type Plan, planCompaction } from "../passes/plan.js";
+import { adviceFor, reasoningNotes } from "../report/advice.js";
+import { addDetail } from "../report/detail.js";
+import { Tally } from "../report/tally.js";
+import { Rewrite } from "../rewrite/rewrite.js";
+import { budgetFinding, type Finding, isError, toFindings } from "../rules/check.js";
+import type { Row } from "../transcript/outline.js";
+import { flattenCodexFork } from "./codex-fork.js";
+import type { Conversation } from "./conversations.js";
+import type { Run } from "./job.js";
+import type { Layout } from "./layout.js";
+import { Rejects } from "./rejects.js";
+import { repairInRounds } from "./repair-rounds.js";
+import type { Splicer } from "./splicer.js";
+import { Workspace } from "./workspace.js";
+
+// `compact` and `repair`. Repair is its rounds of fixes, and then a compaction that runs no pass.
+
+class LastRound {
+  readonly tally = new Tally();
+  readonly splicer: Splicer;
+  readonly rejects: Rejects | undefined;
+  failed = false;
+
+  constructor(
+    readonly run: Run,
+    readonly workspace: Workspace,
+  ) {
+    const { rejects, detail } = run.settings;
+    this.splicer = workspace.lastRound();
+    this.rejects = rejects === undefined ? undefined : new Rejects(rejects, run, this.splicer);
+    if (detail) run.report.detail = { timeline: [], edits: [] };
+  }
+
+  #plan({ outline: source }: Conversation): Plan {
+    const { run, workspace } = this;
+    const { prefix, repoint, target } = workspace;
+    const forking = target.newId !== undefined;
+    return planCompaction({
+      policy: run.settings.policy,
+      source,
+      count: run.count,
+      prefix,
+      view: this.splicer.view,
+      repoint,
+      forking,
+    });
+  }
+
+  async take(conversation: Conversation): Promise<Finding[]> {
+    const { outline, records } = conversation;
+    if (this.tally.conversations === 0) this.workspace.target.admit(conversation.format, conversation.session);
+    this.tally.addInput(conversation);
+    const findings = toFindings(this.run.problemsOf(outline));
+    const plan = findings.some(isError) ? undefined : this.#plan(conversation);
+    const overBudget = plan && budgetFinding(outline, plan.outline, this.run.settings.policy);
+    if (overBudget) findings.push(overBudget);
+
+    if (plan && !overBudget) await (this.failed || this.#write(conversation, plan));
+    else if (this.rejects) this.rejects.take(records[0] as Row);
+    else this.failed = true;
+    return findings;
+  }
+
+  async #write(conversation: Conversation, plan: Plan): Promise<void> {
+    const { run, workspace, tally, splicer } = this;
+    tally.addOutput(conversation.outline, plan);
+    if (run.report.detail) addDetail(run.report.detail, conversation.outline, plan);
+    workspace.keepSpillsOf(plan.outline);
+    const { newId } = workspace.target;
+    if (plan.edits.length === 0 && !newId) return;
+
+    const slimmed = new Map(
+      plan.edits.flatMap((edit) => ("row" in edit ? [[edit.row, tally.pass(edit.pass)] as const] : [])),
+    );
+    const measured = (record: Row, bytes: number): void => {
+      const pass = slimmed.get(record);
+      if (pass) pass.bytesSaved = (pass.bytesSaved ?? 0) + bytes;
+    };
+    const rewrite = new Rewrite(conversation, plan, splicer.view, newId);
+    await splicer.applyAll(rewrite, conversation.records, { spill: workspace.spill, pace: run.pace, measured });
+  }
+}
+
+async function rewriteInto(workspace: Workspace, layout: Layout): Promise<void> {
+  const { run } = workspace;
+  const { report, settings, input } = run;
+  await flattenCodexFork(workspace, layout);
+  const unrepaired = new Tally();
+  const repaired = settings.repair ? await repairInRounds(run, workspace, layout, unrepaired) : undefined;
+
+  const round = new LastRound(run, workspace);
+  const { tally, splicer, rejects } = round;
+  try {
+    for await (const conversation of run.conversations(workspace.source, layout, true)) {
+      for (const finding of await round.take(conversation)) {
+        report.findings.push({ ...finding, line: repaired?.originalLine(finding.line) ?? finding.line });
+      }
+    }
+    const { before } = repaired ? unrepaired : tally;
+    before.bytes = input.source.size;
+    Object.assign(report, tally.figures(), { before, layout: layout.name, conversations: tally.conversations });
+    if (round.failed) {
+      Object.assign(report, { status: "invalid", after: before, passes: [], detail: undefined });
+      for (const tool of report.tools) tool.tokensSaved = 0;
+      return;
+    }
+
+    report.after.bytes = workspace.source.size + splicer.growth;
+    const advice = settings.command === "compact" ? adviceFor(tally, settings.policy) : undefined;
+    report.notes.push(...(advice?.notes ?? []), ...reasoningNotes(unrepaired));
+    report.warnings.push(...(advice?.warnings ?? []));
+    if (repaired) report.fixes = repaired.fixes;
+    if (repaired?.fixes.length) {
+      report.passes.unshift({
+        name: "repair",
+        edits: repaired.fixes.length,
+        tokensSaved: before.tokens - tally.before.tokens,
+      });
+    }
+    await workspace.commit(splicer, async () => rejects?.output.finish());
+    await rejects?.output.commit(rejects.path);
+    if (rejects) report.rejected = { path: rejects.path, conversations: rejects.conversations };
+  } finally {
+    rejects?.output.close();
+  }
+}
+
+export async function rewriteFile(run: Run): Promise<void> {
+  const layout = run.layoutOf(run.input.source);
+  if (run.settings.rejects !== undefined && layout.name !== "conversations") {
+    throw new CtxwinError(
+      "--rejects needs a file with a conversation on each line, and this is one conversation. Use --repair.",
+    );
+  }
+  const workspace = new Workspace(run, layout.name === "messages" ? layout.format : undefined);
+  try {
+    await rewriteInto(workspace, layout);
+  } finally {
+    workspace.close();
+  }
+}

@@ -1,0 +1,41 @@
+import { CtxwinError, causeOf, isSystemError, NotATranscriptError } from "../errors.js";
+import { type Input, openInput } from "../io/input.js";
+import type { Pace } from "../io/pace.js";
+import { type CommandName, emptyFileReport, type FileReport } from "../report/types.js";
+import { type Job, Run, type Settings } from "./job.js";
+import { restoreFile } from "./restore-file.js";
+import { rewriteFile } from "./rewrite-file.js";
+import { statsFile } from "./stats-file.js";
+import { validateFile } from "./validate-file.js";
+
+const COMMANDS: Record<CommandName, (run: Run) => Promise<void>> = {
+  compact: rewriteFile,
+  repair: rewriteFile,
+  restore: restoreFile,
+  stats: statsFile,
+  validate: validateFile,
+};
+
+/** A project holds `.json` files with comments and other liberties, which are nobody's transcripts. */
+function isOtherJson(job: Job, report: FileReport): boolean {
+  return job.found && /\.json(?:\.gz)?$/.test(job.path) && report.before.messages === 0 && report.status === "invalid";
+}
+
+/** One command on one file. A failure becomes the file's status, so that it stops no other file. */
+export async function runJob(job: Job, settings: Settings, pace: Pace): Promise<FileReport> {
+  const report = emptyFileReport(job.path);
+  let input: Input | undefined;
+  try {
+    await pace.pause();
+    input = await openInput(job.path, pace);
+    await COMMANDS[settings.command](new Run(job, settings, input, report, pace));
+    return isOtherJson(job, report) ? { ...emptyFileReport(job.path), status: "skipped", error: "not JSON." } : report;
+  } catch (error) {
+    const isFileFault = error instanceof CtxwinError || (isSystemError(error) && error.code !== "EPIPE");
+    if (!isFileFault) throw error;
+    const status = job.found && error instanceof NotATranscriptError ? "skipped" : "failed";
+    return { ...emptyFileReport(job.path), status, error: causeOf(error) };
+  } finally {
+    input?.source.close();
+  }
+}

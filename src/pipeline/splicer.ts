@@ -1,0 +1,112 @@
+import type { Pace } from "../io/pace.js";
+import type { Sink } from "../io/sink.js";
+import type { Cursor, Source } from "../io/source.js";
+import type { RecordView } from "../json/change.js";
+import { JsonBytes } from "../json/json-bytes.js";
+import { toSplices } from "../json/splice.js";
+import type { Spiller } from "../rewrite/part-changes.js";
+import type { RecordOutcome, Rewrite } from "../rewrite/rewrite.js";
+import type { UndoWriter } from "../store/undo-writer.js";
+import type { Row } from "../transcript/outline.js";
+
+const CARRIAGE_RETURN = 0x0d;
+
+/** Copies a source to a sink with some ranges replaced, and hands what it replaced to the undo record. */
+export class Splicer {
+  changed = false;
+  /** Output bytes less input bytes, so far. */
+  growth = 0;
+  /** Where lines were added or dropped: the input's line, and how many were gained there. */
+  readonly lineShifts: { line: number; gained: number }[] = [];
+  readonly #read: Cursor;
+  readonly #readRecord: Cursor;
+  #position = 0;
+  #loaded: { start: number; json: JsonBytes } | undefined;
+
+  /** Without a sink it only measures. */
+  constructor(
+    readonly source: Source,
+    readonly sink?: Sink,
+    readonly undo?: UndoWriter,
+  ) {
+    this.#read = source.cursor();
+    this.#readRecord = source.cursor();
+  }
+
+  #json({ start, end }: Row): JsonBytes {
+    if (this.#loaded?.start !== start) this.#loaded = { start, json: new JsonBytes(this.#readRecord(start, end)) };
+    return this.#loaded.json;
+  }
+
+  /** Reads the record only if a value is asked for. */
+  readonly view = (row: Row): RecordView => ({
+    get: (path) => this.#json(row).get(path),
+    raw: (path) => this.#json(row).raw(path),
+  });
+
+  /** Ranges must come in order. `write` puts the new bytes into the sink. */
+  replace(start: number, end: number, write: (sink: Sink) => void): void {
+    if (!this.sink) return;
+    this.sink.copy(this.#read, this.#position, start);
+    const before = this.sink.size;
+    write(this.sink);
+    this.undo?.add(start - this.#position, this.sink.size - before, this.#read, start, end);
+    this.#position = end;
+    this.changed = true;
+  }
+
+  splice(start: number, end: number, text: string): void {
+    this.growth += Buffer.byteLength(text) - (end - start);
+    this.replace(start, end, (sink) => sink.write(text));
+  }
+
+  /** Where the next line starts. */
+  lineEnd(record: Row): number {
+    return Math.min(record.end + 1, this.source.size);
+  }
+
+  #newline(record: Row): string {
+    // A last line without an ending follows the line before it.
+    const at = record.end < this.source.size ? record.end - 1 : record.start - 2;
+    return at >= 0 && this.#readRecord(at, at + 1)[0] === CARRIAGE_RETURN ? "\r\n" : "\n";
+  }
+
+  apply(record: Row, { before, changes, after }: RecordOutcome): void {
+    const gained = before.length + after.length - (changes === "drop" ? 1 : 0);
+    if (gained !== 0) this.lineShifts.push({ line: record.line, gained });
+    const newline = before.length + after.length > 0 ? this.#newline(record) : "";
+    const asLines = (records: string[]): string => records.map((json) => json + newline).join("");
+    if (changes === "drop") {
+      this.splice(record.start, this.lineEnd(record), asLines([...before, ...after]));
+      return;
+    }
+    if (before.length > 0) this.splice(record.start, record.start, asLines(before));
+    for (const { start, end, text } of changes.length > 0 ? toSplices(this.#json(record), changes) : []) {
+      const isSame = end - start === text.length && this.#json(record).text.startsWith(text, start);
+      if (!isSame) this.splice(record.start + start, record.start + end, text);
+    }
+    const end = this.lineEnd(record);
+    if (after.length > 0) this.splice(end, end, (end === record.end ? newline : "") + asLines(after));
+  }
+
+  /** `measured` is told how many bytes each record lost. */
+  async applyAll(
+    rewrite: Rewrite,
+    records: readonly Row[],
+    { spill, pace, measured }: { spill: Spiller; pace: Pace; measured?: (record: Row, bytesSaved: number) => void },
+  ): Promise<void> {
+    for (const record of records) {
+      const { growth } = this;
+      this.apply(record, rewrite.outcome(record, spill));
+      if (this.growth !== growth) measured?.(record, growth - this.growth);
+      if (records.length > 1 && pace.isDue(record.end - record.start))
+        await pace.pause("writing", record.end / this.source.size);
+    }
+  }
+
+  finish(): void {
+    this.sink?.copy(this.#read, this.#position, this.source.size);
+    this.#position = this.source.size;
+    this.undo?.endRound();
+  }
+}

@@ -1,0 +1,114 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { CtxwinError } from "../errors.js";
+import type { Format, Session } from "../formats/format.js";
+import { nullOutput, type Output, openOutput, STDOUT } from "../io/output.js";
+import { realTarget } from "../io/paths.js";
+import type { Agent } from "../sessions/agent.js";
+import { agentFor } from "../sessions/agents.js";
+import { folderOf, prefixFor } from "../store/locate.js";
+import { STORE_NAME } from "../transcript/spill-names.js";
+import type { Run } from "./job.js";
+
+const FORK_MARKS: Record<string, string> = { compact: "compact", repair: "repaired", restore: "restored" };
+
+function plannedPath({ job: { path, destination }, settings }: Run): string {
+  if (destination.kind === "file") return destination.path;
+  if (destination.kind !== "fork") return destination.kind === "stdout" ? STDOUT : path;
+  const [, stem, extension = ""] = /^(.+?)((?:\.[^.]+)?(?:\.gz)?)$/s.exec(basename(path)) ?? [];
+  return join(dirname(path), `${stem}.${FORK_MARKS[settings.command]}${extension}`);
+}
+
+/** The run's store, and what pointers to it begin with. */
+export function storePlace(run: Run, format: Format | undefined): { store: string; prefix: string } {
+  const { job, settings } = run;
+  const planned = plannedPath(run);
+  // A device such as /dev/null has no folder that could hold a store.
+  const folder = existsSync(planned) && !statSync(planned).isFile() ? process.cwd() : folderOf(planned);
+  const root = job.destination.kind === "file" ? job.destination.root : undefined;
+  const store = resolve(settings.spillDir ?? join(root ?? folder, STORE_NAME));
+  // An agent's working directory is not the folder of its session file.
+  return { store, prefix: settings.pointerPrefix ?? prefixFor(store, format?.isSession ? undefined : folder) };
+}
+
+/** Where one run's transcript goes, and the checks that make it safe to put it there. */
+export class Target {
+  path: string;
+  /** Set where the output is a new session. */
+  newId: string | undefined;
+  readonly output: Output;
+  readonly inPlace: boolean;
+  readonly #forks: boolean;
+  #resumable: { agent: Agent; id: string; session: Session } | undefined;
+
+  constructor(
+    readonly run: Run,
+    format: Format | undefined,
+  ) {
+    const { job, input, settings } = run;
+    this.path = plannedPath(run);
+    this.inPlace = job.destination.kind === "in-place";
+    this.#forks = job.destination.kind === "fork";
+    // Agents do not load packed sessions.
+    if (this.#forks && format?.isSession) this.path = this.path.replace(/\.gz$/, "");
+    const gzip = this.inPlace ? input.gzipped : this.path.endsWith(".gz");
+    const replacing = this.inPlace ? input.stats : undefined;
+    this.output = settings.dryRun ? nullOutput() : openOutput(this.path, { mode: input.mode, gzip, replacing });
+  }
+
+  /** Call once the transcript has been read. A fork of a session gets its name and id here. */
+  admit(format: Format, session: Session | undefined): void {
+    const agent = agentFor(format);
+    const { path } = this.run.job;
+    if (agent && session?.resumable) {
+      if (this.#forks) this.newId = randomUUID();
+      if (this.newId) this.path = join(dirname(path), agent.fileName(this.newId, new Date()));
+      this.#resumable = { agent, session, id: this.newId ?? session.id ?? basename(path, ".jsonl") };
+    }
+    if (this.inPlace && session?.indexed && this.run.settings.command !== "restore") {
+      throw new CtxwinError(
+        "Codex keeps byte offsets into this paginated file, so an edit in place would freeze its history. Use --fork.",
+      );
+    }
+    if (this.inPlace && session?.id && agent?.isRunning(session.id, realTarget(path))) {
+      throw new CtxwinError(
+        `a running ${agent.title} owns this session, so it was left alone. Close it first, or use --fork.`,
+      );
+    }
+    if (this.#forks && !this.run.settings.force && existsSync(this.path)) {
+      throw new CtxwinError(`${this.path} already exists. Use --force to overwrite it.`);
+    }
+  }
+
+  /** Lines appended since the input was read would be lost by the rename. */
+  refuseIfChanged(): void {
+    const { stats } = this.run.input;
+    const now = this.inPlace && statSync(this.run.job.path);
+    if (!now || (now.size === stats?.size && now.mtimeMs === stats.mtimeMs && now.ino === stats.ino)) return;
+    throw new CtxwinError(
+      "the file changed during the run, so it was left alone. Use --fork, or run again once nothing writes to it.",
+    );
+  }
+
+  async commit(bytesOnDisk: number): Promise<void> {
+    const { report, settings } = this.run;
+    const replaced = this.path !== STDOUT && existsSync(this.path) ? statSync(this.path).size : 0;
+    this.refuseIfChanged();
+    await this.output.commit(this.path);
+    report.diskBytes += this.path === STDOUT ? 0 : bytesOnDisk - replaced;
+    if (settings.dryRun) return;
+    report.output = this.path;
+    if (!this.#resumable || this.inPlace) return;
+    const { agent, id, session } = this.#resumable;
+    const place = {
+      path: this.path === STDOUT ? STDOUT : resolve(this.path),
+      id,
+      cwd: session.cwd,
+      isFork: this.#forks,
+    };
+    // A restored file is the original again, whatever its name.
+    if (this.#forks || settings.command !== "restore") report.warnings.push(...agent.warnings(place));
+    if (this.#forks) report.resume = agent.resumeCommand(place);
+  }
+}

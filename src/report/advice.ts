@@ -1,0 +1,58 @@
+import { describePasses, type Policy } from "../policy/policy.js";
+import { toolMatcher } from "../policy/tools.js";
+import { label, plural } from "../text.js";
+import type { Tally } from "./tally.js";
+import type { Summary, ToolSaving } from "./types.js";
+
+const LITTLE = 0.1;
+
+function whyLittle(tally: Tally, policy: Policy): string {
+  const { before, kinds, results, stubs, conversations } = tally;
+  const share = (tokens: number): number => Math.round((100 * tokens) / Math.max(1, before.tokens));
+  const { keepLast, minChars, tools } = policy.prune;
+  if (describePasses(policy).length === 0) return "No pass was asked for. Try --preset balanced.";
+  if (before.tokens / conversations < (policy.trigger ?? 0))
+    return `It is below the trigger of ${policy.trigger} tokens.`;
+  if (policy.budget !== undefined) return `That is all it takes to fit the budget of ${policy.budget}.`;
+  if (results === 0) return "There are no tool results. Try --max-messages or --budget.";
+  if (stubs * 2 >= results)
+    return `${stubs} of ${results} results are stubs already. Try --preset aggressive or --budget.`;
+  if (share(kinds["tool results"]) < 25) {
+    const remedy =
+      kinds["tool inputs"] > kinds["tool results"] && !policy.inputs ? "--prune-inputs" : "--max-messages or --budget";
+    return `Tool results are only ${share(kinds["tool results"])}% of the context. Try ${remedy}.`;
+  }
+  if (keepLast === undefined)
+    return `${tools.length > 0 ? "Only the named tools were" : "No result was"} pruned. Try adding --preset balanced.`;
+  if (results / conversations <= keepLast)
+    return `The last ${keepLast} results stay, and there are no more than that. Try a lower --keep-last.`;
+  return `Older results are protected${minChars > 0 ? `, or under ${minChars} characters` : " or short"}. Try a lower --keep-last, or --preset aggressive.`;
+}
+
+export function reasoningNotes({ invalidatedReasoning: count }: Tally): string[] {
+  return count > 0 ? [`Removed ${plural(count, "signed thinking block")}, which the API rejects after an edit.`] : [];
+}
+
+/** What the figures alone do not say about a compaction. */
+export function adviceFor(tally: Tally, policy: Policy): Pick<Summary, "notes" | "warnings"> {
+  const notes: string[] = [];
+  const saved = tally.before.tokens - tally.after.tokens;
+  if (tally.conversations > 0 && saved <= tally.before.tokens * LITTLE) {
+    notes.push(`${saved > 0 ? "Few" : "No"} tokens were cut. ${whyLittle(tally, policy)}`);
+  }
+  notes.push(...reasoningNotes(tally));
+  const warnings = tally.reachedOpenTurn
+    ? [
+        "Thinking was removed from an unfinished tool loop. Older models with a manual thinking budget may need --reasoning keep.",
+      ]
+    : [];
+  return { notes, warnings };
+}
+
+export function unmatchedToolWarnings(policy: Policy, tools: readonly ToolSaving[]): string[] {
+  const names = tools.map(({ name }) => name);
+  const seen = names.length > 0 ? `The tools here are ${label(names.join(", "), 160)}.` : "No tool is called here.";
+  return [...new Set(policy.namedTools)]
+    .filter((pattern) => !names.some(toolMatcher([pattern])))
+    .map((pattern) => `No tool matches "${label(pattern)}". ${seen}`);
+}

@@ -1,0 +1,44 @@
+import { sumOf } from "../collections.js";
+import { type Plan, tokensSavedBy } from "../passes/plan.js";
+import { type Edit, isReplacement } from "../transcript/edits.js";
+import { firstPart, type Outline, type Part, type Row, tokensOf } from "../transcript/outline.js";
+import type { Detail } from "./types.js";
+
+function describe(part: Part): string {
+  return part.kind === "call" || part.kind === "result" ? `${part.tool} ${part.kind}` : part.kind;
+}
+
+function targetOf(edit: Edit): { row?: Row; subject: string } {
+  if (isReplacement(edit) || edit.op === "rename") return { row: edit.part.row, subject: describe(edit.part) };
+  if (edit.op === "remove")
+    return { row: edit.parts[0]?.row, subject: [...new Set(edit.parts.map(describe))].join(", ") };
+  if (edit.op === "insert") return { row: edit.anchor.row, subject: edit.message.note ?? "new result" };
+  return edit.op === "lower-usage" ? { subject: "usage figure" } : { row: edit.row, subject: "record" };
+}
+
+/** Adds one conversation. In a dataset the timeline runs on through all of them. */
+export function addDetail(detail: Detail, source: Outline, plan: Plan): void {
+  const keptByRow = new Map<Row, number>();
+  for (const message of plan.outline.messages) {
+    for (const part of message.parts)
+      keptByRow.set(part.row, (keptByRow.get(part.row) ?? 0) + tokensOf(plan.outline, part));
+  }
+  let [, before, after] = detail.timeline.at(-1) ?? [0, 0, 0];
+  before += source.fixedTokens;
+  after += source.fixedTokens;
+  for (const message of source.messages) {
+    before += sumOf(message.parts, (part) => part.tokens);
+    after += sumOf(new Set(message.parts.map(({ row }) => row)), (row) => keptByRow.get(row) ?? 0);
+    detail.timeline.push([firstPart(message).row.line, before, after]);
+  }
+  for (const edit of plan.edits) {
+    const { row, subject } = targetOf(edit);
+    detail.edits.push({
+      line: row?.line,
+      pass: edit.pass,
+      subject,
+      reason: edit.reason,
+      tokensSaved: tokensSavedBy(edit),
+    });
+  }
+}

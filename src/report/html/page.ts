@@ -1,0 +1,126 @@
+import { label } from "../../text.js";
+import { formatBytes, formatChange, formatCount, formatShare } from "../numbers.js";
+import { displayPath, statusCounts } from "../pretty/findings.js";
+import { type Detail, type FileReport, KINDS, type Report, type Size, type Stats } from "../types.js";
+import { bars, timelineChart } from "./chart.js";
+import { type Content, html, Markup, tableSection } from "./markup.js";
+import { STYLE } from "./style.js";
+
+function figures({ total: { before, after }, tokenizer, command }: Report): Content {
+  const figure = (name: string, key: keyof Size, format: (value: number) => string): Content =>
+    command === "stats" || command === "validate"
+      ? html`<section><small>${name}</small><b>${format(before[key])}</b></section>`
+      : html`<section><small>${name}</small><b>${formatChange(before[key], after[key])}</b>${format(before[key])} → ${format(after[key])}</section>`;
+  const all = [
+    figure(`Tokens (${tokenizer})`, "tokens", formatCount),
+    figure("Bytes", "bytes", formatBytes),
+    figure("Messages", "messages", formatCount),
+  ];
+  return html`<div class="figures">${all}</div>`;
+}
+
+function toolTable({ total: { tools }, command }: Report): Content {
+  const most = tools[0]?.tokens ?? 0;
+  const compares = command !== "stats";
+  const rows = tools.map(({ name, results, tokens, tokensSaved }) => [
+    label(name),
+    bars(tokens, tokens - tokensSaved, most),
+    formatCount(results),
+    formatCount(tokens),
+    ...(compares ? [formatCount(tokens - tokensSaved)] : []),
+  ]);
+  return tableSection(
+    "Tokens by tool, calls and results together",
+    ["Tool", "", "Results", ...(compares ? ["Before", "After"] : ["Tokens"])],
+    "llrrr",
+    rows,
+  );
+}
+
+function statsTables(stats: Stats, size: Size): Content {
+  const most = Math.max(...Object.values(stats.kinds));
+  const kinds = KINDS.filter((kind) => stats.kinds[kind] > 0).map((kind) => {
+    const tokens = stats.kinds[kind];
+    return [kind, bars(tokens, tokens, most), formatCount(tokens), formatShare(tokens, size.tokens)];
+  });
+  const largest = stats.largest.map(({ path = "", line, tool, tokens }) => [
+    `${displayPath(path)}:${line}`,
+    label(tool),
+    formatCount(tokens),
+  ]);
+  const presets = stats.presets.map(({ name, tokensSaved, bytesSaved }) => [
+    name,
+    formatCount(tokensSaved),
+    formatShare(tokensSaved, size.tokens),
+    formatBytes(bytesSaved),
+  ]);
+  return [
+    tableSection("Tokens by kind", ["Kind", "", "Tokens", "Share"], "llrr", kinds),
+    tableSection("Largest results", ["Place", "Tool", "Tokens"], "llr", largest),
+    tableSection("What each preset would save", ["Preset", "Tokens", "Share", "Bytes"], "lrrr", presets),
+  ];
+}
+
+function fileTable(files: readonly FileReport[]): Content {
+  const rows = files.map(({ path, format, status, error, before, after }) => [
+    displayPath(path),
+    format,
+    error ? `${status}: ${error}` : status,
+    formatBytes(before.bytes),
+    formatCount(before.tokens),
+    formatCount(after.tokens),
+    formatChange(before.tokens, after.tokens),
+  ]);
+  return tableSection("Files", ["File", "Format", "Status", "Size", "Tokens", "After", "Change"], "lllrrrr", rows);
+}
+
+function editTable(title: string, edits: Detail["edits"]): Content {
+  const rows = edits
+    .toSorted((a, b) => (a.line ?? Number.MAX_SAFE_INTEGER) - (b.line ?? Number.MAX_SAFE_INTEGER))
+    .map(({ line, pass, subject, reason, tokensSaved }) => [
+      line,
+      pass,
+      label(subject),
+      reason,
+      formatCount(tokensSaved),
+    ]);
+  return tableSection(title, ["Line", "Pass", "What", "Reason", "Tokens saved"], "rlllr", rows);
+}
+
+/** One page that loads nothing and runs nothing. */
+export function htmlPage(report: Report): string {
+  const { files, total, command, policy, dryRun } = report;
+  const [file] = files.length === 1 ? files : [];
+  const title = file ? displayPath(file.path) : statusCounts(report);
+  const isStats = command === "stats";
+  const facts = [`ctxwin ${command}${dryRun ? " (dry run)" : ""}`, file?.format, policy].filter(Boolean).join(" · ");
+  const remarks = [file?.error, ...(file?.notes ?? []), ...(file?.warnings ?? []), ...report.warnings].filter(Boolean);
+  const passes = total.passes.map(({ name, edits, tokensSaved, bytesSaved }) => [
+    name,
+    formatCount(edits),
+    formatCount(tokensSaved),
+    bytesSaved ? formatBytes(bytesSaved) : "",
+  ]);
+  const findings = files.flatMap(({ path, findings }) =>
+    findings.map(({ line, severity, rule, message }) => [`${displayPath(path)}:${line}`, severity, rule, message]),
+  );
+  const fixes = (file?.fixes ?? []).map(({ line, rule, message, action }) => [line, rule, message, action]);
+
+  const body: Content = [
+    figures(report),
+    file ? file.detail && timelineChart(file.detail.timeline, isStats ? "after balanced" : "after") : fileTable(files),
+    toolTable(report),
+    total.stats && statsTables(total.stats, total.before),
+    tableSection("Passes", ["Pass", "Edits", "Tokens saved", "Unsent bytes saved"], "lrrr", passes),
+    remarks.length > 0 && html`<section><h2>Notes</h2>${remarks.map((remark) => html`<p>${remark}</p>`)}</section>`,
+    tableSection("Findings", ["Place", "Severity", "Rule", "Message"], "llll", findings),
+    tableSection("Repairs", ["Line", "Rule", "Fault", "Fix"], "rlll", fixes),
+    file?.detail && editTable(isStats ? "Edits that balanced would make" : "Edits", file.detail.edits),
+  ];
+  return html`<!doctype html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>ctxwin: ${title}</title><style>${new Markup(STYLE)}</style></head>
+<body><header><h1>${title}</h1><p>${facts}</p></header><main>${body}</main></body></html>
+`.text;
+}

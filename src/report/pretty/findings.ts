@@ -1,0 +1,72 @@
+import { type Finding, isError } from "../../rules/check.js";
+import { plural, printable } from "../../text.js";
+import type { Screen } from "../terminal.js";
+import type { CommandName, FileReport, Report } from "../types.js";
+
+export function displayPath(path: string, stream = "stdin"): string {
+  return path === "-" ? `<${stream}>` : printable(path);
+}
+
+export function findingLine(path: string, finding: Finding, { style }: Screen): string {
+  const severity = isError(finding) ? style.red("error") : style.yellow("warning");
+  return `${displayPath(path)}:${finding.line}: ${severity}: ${finding.message} ${style.dim(`[${finding.rule}]`)}`;
+}
+
+export function findingLines(path: string, findings: readonly Finding[], most: number, screen: Screen): string[] {
+  const lines = findings.slice(0, most).map((finding) => findingLine(path, finding, screen));
+  const hidden = findings.length - most;
+  return hidden > 0 ? [...lines, screen.style.dim(`and ${hidden} more, which "ctxwin validate" lists`)] : lines;
+}
+
+/** A file's errors and, where they stopped a rewrite, what to do about them. */
+export function refusalLines(file: FileReport, command: CommandName, screen: Screen): string[] {
+  const errors = file.findings.filter(isError);
+  if (command === "validate" || command === "stats")
+    return errors.map((error) => findingLine(file.path, error, screen));
+  const remedies = [
+    errors.some(({ fixable }) => fixable) && 'Add --repair to fix the transcript first, or run "ctxwin repair".',
+    errors.some(({ rule }) => rule === "over-budget") && "Raise --budget to at least that size.",
+    (file.conversations ?? 0) > 1 && "--rejects FILE sets such conversations aside.",
+  ];
+  const verdict = ["Nothing was written.", ...remedies.filter(Boolean)].join(" ");
+  return [...findingLines(file.path, errors, 10, screen), `${displayPath(file.path)}: ${verdict}`];
+}
+
+export function statusCounts({ total }: Report): string {
+  const counts = (["ok", "invalid", "failed", "skipped"] as const).filter((status) => total[status] > 0);
+  return `${plural(total.files, "file")}: ${counts.map((status) => `${total[status]} ${status}`).join(", ")}`;
+}
+
+export function skippedLines({ files }: Report, { style }: Screen, most = 5): string[] {
+  const skipped = files.filter(({ status }) => status === "skipped");
+  const lines = skipped
+    .slice(0, most)
+    .map(({ path, error = "" }) => `${displayPath(path)}: skipped: ${printable(error).split(/[:.](?: |$)/)[0]}`);
+  return [...lines, ...(skipped.length > most ? [`and ${skipped.length - most} more skipped`] : [])].map((line) =>
+    style.dim(line),
+  );
+}
+
+export function validationLines(report: Report, screen: Screen): string[] {
+  const { files, total } = report;
+  const { style } = screen;
+  const lines = files.flatMap((file) => file.findings.map((finding) => findingLine(file.path, finding, screen)));
+  const [only] = files;
+  const subject =
+    files.length === 1 && only
+      ? `${displayPath(only.path)}: ${only.status === "ok" ? "valid" : "invalid"} ${only.format}`
+      : statusCounts(report);
+  const paint = total.invalid + total.failed > 0 ? style.red : total.warnings > 0 ? style.yellow : style.green;
+  const fixable = files.flatMap((file) => file.findings).filter((finding) => finding.fixable).length;
+  return [
+    ...lines,
+    ...skippedLines(report, screen),
+    ...(lines.length > 0 ? [""] : []),
+    paint(`${subject}, ${plural(total.errors, "error")}, ${plural(total.warnings, "warning")}`),
+    ...(fixable > 0
+      ? [
+          `"ctxwin repair" can fix ${fixable === total.errors + total.warnings ? (fixable === 1 ? "it" : "them") : `${fixable} of them`}.`,
+        ]
+      : []),
+  ];
+}

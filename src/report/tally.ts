@@ -1,0 +1,91 @@
+import { ensure } from "../collections.js";
+import type { Transcript } from "../formats/outline-builder.js";
+import { type Plan, tokensSavedBy } from "../passes/plan.js";
+import { INVALIDATED } from "../passes/reasoning.js";
+import { type Edit, isReplacement } from "../transcript/edits.js";
+import { type Message, type Outline, type Part, totalTokens } from "../transcript/outline.js";
+import { unfinishedTurnStart } from "../transcript/steps.js";
+import { emptySize, KINDS, type Kind, type PassSaving, type Summary, type ToolSaving } from "./types.js";
+
+const PART_KINDS = { call: "tool inputs", result: "tool results", reasoning: "reasoning", media: "images" } as const;
+
+function kindOf(part: Part, { role }: Message): Kind {
+  if (part.kind !== "text") return PART_KINDS[part.kind];
+  return role === "assistant" ? "replies" : role === "system" || role === "context" ? "system" : "prompts";
+}
+
+export const noTokensByKind = (): Record<Kind, number> =>
+  Object.fromEntries(KINDS.map((kind) => [kind, 0])) as Record<Kind, number>;
+export const byTokens = (a: ToolSaving, b: ToolSaving): number => b.tokens - a.tokens || (a.name < b.name ? -1 : 1);
+
+/** Adds up the figures of a file's conversations. */
+export class Tally {
+  readonly before = emptySize();
+  readonly after = emptySize();
+  readonly kinds = noTokensByKind();
+  conversations = 0;
+  results = 0;
+  stubs = 0;
+  invalidatedReasoning = 0;
+  /** Signed reasoning was removed from a turn that is still in its tool loop. */
+  reachedOpenTurn = false;
+  readonly #formats = new Set<string>();
+  readonly #passes = new Map<string, PassSaving>();
+  readonly #tools = new Map<string, ToolSaving>();
+
+  #tool(name: string): ToolSaving {
+    return this.#tools.get(name) ?? ensure(this.#tools, name, () => ({ name, results: 0, tokens: 0, tokensSaved: 0 }));
+  }
+
+  pass(name: string): PassSaving {
+    return ensure(this.#passes, name, () => ({ name, edits: 0, tokensSaved: 0 }));
+  }
+
+  addInput({ format, outline }: Transcript): void {
+    this.conversations++;
+    this.#formats.add(format.name);
+    this.before.tokens += totalTokens(outline);
+    this.before.messages += outline.messages.length;
+    this.kinds.system += outline.fixedTokens;
+    for (const message of outline.messages) {
+      for (const part of message.parts) {
+        this.kinds[kindOf(part, message)] += part.tokens;
+        if (part.kind === "call" || part.kind === "result") this.#tool(part.tool).tokens += part.tokens;
+        if (part.kind !== "result") continue;
+        this.#tool(part.tool).results++;
+        this.results++;
+        if (part.stub) this.stubs++;
+      }
+    }
+  }
+
+  addOutput(source: Outline, { edits, outline }: Plan): void {
+    this.after.tokens += totalTokens(outline);
+    this.after.messages += outline.messages.length;
+    const openTurn = new Set(source.messages.slice(unfinishedTurnStart(source.messages)).flatMap(({ parts }) => parts));
+    for (const edit of edits) {
+      const pass = this.pass(edit.pass);
+      pass.edits++;
+      pass.tokensSaved += tokensSavedBy(edit);
+      this.#creditTools(edit);
+      if (edit.op !== "remove" || edit.reason !== INVALIDATED) continue;
+      this.invalidatedReasoning++;
+      this.reachedOpenTurn ||= edit.parts.some((part) => openTurn.has(part));
+    }
+  }
+
+  #creditTools(edit: Edit): void {
+    if (isReplacement(edit)) this.#tool(edit.part.tool).tokensSaved += tokensSavedBy(edit);
+    for (const part of edit.op === "remove" ? edit.parts : []) {
+      if (part.kind === "call" || part.kind === "result") this.#tool(part.tool).tokensSaved += part.tokens;
+    }
+  }
+
+  figures(): Pick<Summary, "format" | "before" | "after" | "passes" | "tools"> {
+    // Plain conversations count as openai-chat, so in a dataset any other format says more.
+    const formats = [...this.#formats];
+    const format = formats.find((name) => name !== "openai-chat") ?? formats[0] ?? "";
+    const tools = [...this.#tools.values()].sort(byTokens);
+    return { format, before: this.before, after: this.after, passes: [...this.#passes.values()], tools };
+  }
+}

@@ -1,0 +1,134 @@
+import type { Finding } from "../rules/check.js";
+
+export const REPORT_VERSION = 1;
+
+export interface Size {
+  bytes: number;
+  tokens: number;
+  messages: number;
+}
+
+export interface PassSaving {
+  name: string;
+  edits: number;
+  tokensSaved: number;
+  /** Given for the passes that save only bytes. */
+  bytesSaved?: number;
+}
+
+/** A tool's calls and results together. */
+export interface ToolSaving {
+  name: string;
+  results: number;
+  tokens: number;
+  tokensSaved: number;
+}
+
+export interface Fix {
+  rule: string;
+  line: number;
+  message: string;
+  action: string;
+}
+
+export const KINDS = ["system", "prompts", "replies", "reasoning", "tool inputs", "tool results", "images"] as const;
+export type Kind = (typeof KINDS)[number];
+
+export interface Stats {
+  kinds: Record<Kind, number>;
+  largest: { path?: string; line: number; tool: string; tokens: number; callId?: string }[];
+  /** Bytes that never reach the model. */
+  unsentBytes: { records: number; copies: number; history: number };
+  presets: { name: string; tokensSaved: number; bytesSaved: number }[];
+}
+
+/** What only the HTML page for a single file shows. */
+export interface Detail {
+  /** The context's size after each message: its line, then tokens before and after. */
+  timeline: [line: number, before: number, after: number][];
+  edits: { line?: number; pass: string; subject: string; reason: string; tokensSaved: number }[];
+}
+
+/** The figures that the CLI and the library share. */
+export interface Summary {
+  format: string;
+  before: Size;
+  after: Size;
+  passes: PassSaving[];
+  tools: ToolSaving[];
+  findings: Finding[];
+  /** Things to know, such as why little was cut. */
+  notes: string[];
+  /** Things that may go wrong with the output. */
+  warnings: string[];
+}
+
+export interface FileReport extends Summary {
+  path: string;
+  /** "-" for stdout, and empty where nothing was written. */
+  output: string;
+  status: "ok" | "invalid" | "failed" | "skipped";
+  layout?: string;
+  conversations?: number;
+  /** Why the file failed or was skipped. */
+  error?: string;
+  store?: string;
+  storeBytes: number;
+  spillFiles: number;
+  /** The net change on disk, store included. Negative where room was freed. */
+  diskBytes: number;
+  fixes?: Fix[];
+  rejected?: { path: string; conversations: number };
+  /** The command that resumes a forked session. */
+  resume?: string;
+  stats?: Stats;
+  detail?: Detail;
+}
+
+export interface Total extends Record<FileReport["status"], number> {
+  files: number;
+  before: Size;
+  after: Size;
+  passes: PassSaving[];
+  tools: ToolSaving[];
+  storeBytes: number;
+  spillFiles: number;
+  diskBytes: number;
+  errors: number;
+  warnings: number;
+  stats?: Stats;
+}
+
+export type CommandName = "compact" | "validate" | "repair" | "restore" | "stats";
+
+export interface Report {
+  version: typeof REPORT_VERSION;
+  command: CommandName;
+  policy?: string;
+  tokenizer: string;
+  dryRun: boolean;
+  files: FileReport[];
+  total: Total;
+  warnings: string[];
+}
+
+export const emptySize = (): Size => ({ bytes: 0, tokens: 0, messages: 0 });
+
+export function emptyFileReport(path: string): FileReport {
+  return {
+    path,
+    output: "",
+    format: "",
+    status: "ok",
+    before: emptySize(),
+    after: emptySize(),
+    storeBytes: 0,
+    spillFiles: 0,
+    diskBytes: 0,
+    passes: [],
+    tools: [],
+    findings: [],
+    notes: [],
+    warnings: [],
+  };
+}

@@ -1,0 +1,29 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+
+/** A session file that ctxwin has written. `path` is absolute, or "-" for stdout. */
+export interface Written {
+  path: string;
+  id: string;
+  cwd: string | undefined;
+  isFork: boolean;
+}
+
+/** What ctxwin knows of an agent client outside its file format: where sessions live and how they resume. */
+export interface Agent {
+  format: string;
+  title: string;
+  /** The folder and glob of the sessions of one working directory, or of all without one. */
+  search(cwd: string | undefined): { root: string; pattern: string };
+  fileName(id: string, now: Date): string;
+  resumeCommand(written: Written): string;
+  /** What about this file's name, place or id would trip the client. */
+  warnings(written: Written): string[];
+  isRunning(id: string, path: string): boolean;
+}
+
+/** The client's own setting for its folder, or its default under the user's home. */
+export function clientFolder(variable: string, ...fallback: string[]): string {
+  const setting = process.env[variable];
+  return setting ? resolve(setting.replace(/^~(?=$|\/)/, homedir())) : join(homedir(), ...fallback);
+}

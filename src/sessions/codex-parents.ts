@@ -1,0 +1,64 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { linesOf } from "../io/lines.js";
+import type { Sink } from "../io/sink.js";
+import { withFile } from "../io/source.js";
+import { asNumber, asObject, type JsonObject, textOf, tryParse } from "../json/value.js";
+import { sessionsFolderOf } from "./codex.js";
+
+/** The lines that a fork inherits from one rollout. */
+export interface Inherited {
+  path: string;
+  copyTo(sink: Sink): void;
+}
+
+/** Any rollout beside the fork, and those in Codex's own tree that have the thread's id in their name. */
+function candidates(forkPath: string, threadId: string): string[] {
+  const inside = (folder: string, recursive: boolean): string[] =>
+    existsSync(folder)
+      ? readdirSync(folder, { recursive, encoding: "utf8" })
+          .sort()
+          .map((name) => join(folder, name))
+      : [];
+  const sessions = sessionsFolderOf(forkPath);
+  const tree = sessions
+    ? [...inside(sessions, true), ...inside(join(dirname(sessions), "archived_sessions"), true)]
+    : [];
+  return [...tree.filter((path) => path.includes(threadId)), ...inside(dirname(forkPath), false)].filter(
+    (path) => path.endsWith(".jsonl") && path !== forkPath && statSync(path, { throwIfNoEntry: false })?.isFile(),
+  );
+}
+
+/** A thread can have several files. The parent is the one in which the fork's offset and ordinal meet. */
+function matchParent(path: string, base: JsonObject): { start: number; base: unknown } | undefined {
+  const end = asNumber(base.end_byte_offset);
+  return withFile(path, (source) => {
+    let header: { start: number; base: unknown } | undefined;
+    for (const line of end <= source.size ? linesOf(source) : []) {
+      if (header && line.end + 1 < end) continue;
+      const { payload, ordinal } = asObject(tryParse(line.bytes.toString()));
+      if (!header && asObject(payload).id !== base.thread_id) break;
+      header ??= { start: line.end + 1, base: asObject(payload).history_base };
+      if (line.end + 1 < end) continue;
+      return line.end + 1 === end && ordinal === asNumber(base.end_ordinal_exclusive) - 1 ? header : undefined;
+    }
+    return undefined;
+  });
+}
+
+/** What a `history_base` stands for, oldest first, or undefined where a parent is missing. */
+export function inheritedRanges(
+  forkPath: string,
+  base: JsonObject,
+  visited: readonly string[] = [],
+): Inherited[] | undefined {
+  for (const path of candidates(resolve(forkPath), textOf(base.thread_id))) {
+    const parent = visited.includes(path) ? undefined : matchParent(path, base);
+    const earlier = parent?.base ? inheritedRanges(path, asObject(parent.base), [...visited, path]) : [];
+    if (!parent || !earlier) continue;
+    const copyTo = (sink: Sink): void =>
+      withFile(path, (source) => sink.copy(source.cursor(), parent.start, asNumber(base.end_byte_offset)));
+    return [...earlier, { path, copyTo }];
+  }
+  return undefined;
+}

@@ -1,0 +1,61 @@
+import { statSync } from "node:fs";
+import { basename } from "node:path";
+import fastGlob from "fast-glob";
+import { CtxwinError } from "../errors.js";
+import { linesOf } from "../io/lines.js";
+import { withFile } from "../io/source.js";
+import { asObject, tryParse } from "../json/value.js";
+import { label } from "../text.js";
+import { AGENTS } from "./agents.js";
+
+const UUID = /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/i;
+
+export interface SessionFile {
+  agent: string;
+  id: string;
+  path: string;
+  bytes: number;
+  modified: Date;
+}
+
+/** False where the first line names another working directory, or marks a Codex subagent. */
+function belongsTo(path: string, cwd: string | undefined): boolean {
+  const header = withFile(path, (source) => asObject(tryParse(linesOf(source).next().value?.bytes.toString() ?? "")));
+  const fields = header.type === "session_meta" ? asObject(header.payload) : header.type === "session" ? header : {};
+  return !asObject(fields.source).subagent && (cwd === undefined || (fields.cwd ?? cwd) === cwd);
+}
+
+function listFiles(cwd: string | undefined): SessionFile[] {
+  return AGENTS.flatMap((agent) => {
+    const { root, pattern } = agent.search(cwd);
+    return fastGlob.sync(pattern, { cwd: root, absolute: true, suppressErrors: true }).flatMap((path) => {
+      const { size: bytes, mtime: modified } = statSync(path);
+      const id = UUID.exec(basename(path))?.[0] ?? basename(path, ".jsonl");
+      return bytes > 0 && !/\.(?:compact|repaired|restored)\.jsonl$/.test(path)
+        ? [{ agent: agent.format, id, path, bytes, modified }]
+        : [];
+    });
+  }).sort((a, b) => b.modified.getTime() - a.modified.getTime() || (a.path < b.path ? -1 : 1));
+}
+
+/** The sessions of one working directory, or of all without one, newest first. */
+export function findSessions(cwd: string | undefined): SessionFile[] {
+  return listFiles(cwd).filter(({ path }) => belongsTo(path, cwd));
+}
+
+export function latestSession(cwd: string): SessionFile {
+  const latest = listFiles(cwd).find(({ path }) => belongsTo(path, cwd));
+  if (latest) return latest;
+  throw new CtxwinError(
+    `no Claude Code, Codex or pi session was found for ${cwd}. "ctxwin sessions --all" lists those of every project.`,
+  );
+}
+
+/** By id or the start of one. After a Codex revert a thread has several files, and the newest is the live one. */
+export function sessionById(id: string): SessionFile | undefined {
+  const matches = listFiles(undefined).filter((session) => session.id.toLowerCase().startsWith(id.toLowerCase()));
+  const ids = [...new Set(matches.map((session) => session.id))];
+  if (ids.length > 1)
+    throw new CtxwinError(`several sessions start with ${id}: ${label(ids.join(", "), 200)}. Give more of the id.`);
+  return matches[0];
+}

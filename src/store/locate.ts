@@ -1,0 +1,70 @@
+import { existsSync, lstatSync, readFileSync, realpathSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { STDIN } from "../io/input.js";
+import { extensionOf, SPILL_NAME, STORE_NAME, spillName } from "../transcript/spill-names.js";
+import { GITIGNORE } from "./store.js";
+
+export function isStore(directory: string): boolean {
+  const marker = join(directory, ".gitignore");
+  return (
+    basename(directory) === STORE_NAME ||
+    (existsSync(marker) && lstatSync(marker).size === GITIGNORE.length && readFileSync(marker, "utf8") === GITIGNORE)
+  );
+}
+
+export function folderOf(path: string): string {
+  return path === STDIN ? process.cwd() : dirname(resolve(path));
+}
+
+/** Where a file's store may be: beside it, in the working directory, or at the root of an `--out-dir` above it. */
+export function storesFor(path: string, spillDir: string | undefined): string[] {
+  const folders = [folderOf(path), folderOf(existsSync(path) ? realpathSync(path) : path), process.cwd()];
+  for (let folder = folderOf(path); folder !== dirname(folder); folder = dirname(folder)) folders.push(dirname(folder));
+  const stores = [
+    ...(spillDir === undefined ? [] : [resolve(spillDir)]),
+    ...folders.map((folder) => join(folder, STORE_NAME)),
+  ];
+  return [...new Set(stores)];
+}
+
+/** What pointers to `store` begin with: relative to the folder `from`, or absolute without one. */
+export function prefixFor(store: string, from: string | undefined): string {
+  const path = from === undefined ? store : relative(from, store).split(sep).join("/");
+  return `${path || "."}/`;
+}
+
+/**
+ * Follows the pointers in one transcript. They are only text that anyone could have written, so nothing
+ * counts but a plain file with a spill's name in a store.
+ */
+export class SpillFinder {
+  readonly #found = new Map<string, string | undefined>();
+  #stores: string[] | undefined;
+
+  constructor(
+    readonly transcriptPath: string,
+    readonly spillDir: string | undefined,
+  ) {}
+
+  find(pointer: string): string | undefined {
+    if (!this.#found.has(pointer)) this.#found.set(pointer, this.#search(pointer));
+    return this.#found.get(pointer);
+  }
+
+  #search(pointer: string): string | undefined {
+    const name = basename(pointer);
+    if (!SPILL_NAME.test(name) || pointer.includes("\0")) return undefined;
+    this.#stores ??= storesFor(this.transcriptPath, this.spillDir);
+    const named = resolve(folderOf(this.transcriptPath), dirname(pointer));
+    const stores = isStore(named) ? [named, ...this.#stores] : this.#stores;
+    return stores.map((store) => join(store, name)).find((path) => existsSync(path) && lstatSync(path).isFile());
+  }
+
+  /** The content of a relative pointer's spill, if that is what its name says it is. */
+  readRelative(pointer: string): Buffer | undefined {
+    const path = isAbsolute(pointer) ? undefined : this.find(pointer);
+    const content = path === undefined ? undefined : readFileSync(path);
+    const name = basename(pointer);
+    return content && spillName(content, extensionOf(name), name.indexOf(".")) === name ? content : undefined;
+  }
+}

@@ -1,0 +1,55 @@
+import { join } from "node:path";
+import { Sink } from "../io/sink.js";
+import type { Cursor } from "../io/source.js";
+import { StagedFile } from "../io/staged-file.js";
+import type { StoreWriter } from "./store.js";
+import { recordName, UNDO_FOLDER, UNDO_HEADER, type UndoSummary, writeSummary } from "./undo-record.js";
+
+/** Collects the bytes that a run replaces. A run that replaces none leaves no record. */
+export class UndoWriter {
+  readonly #file: StagedFile | undefined;
+  readonly #sink: Sink;
+  readonly #rounds: number[] = [];
+  #name: string | undefined;
+
+  constructor(readonly store: StoreWriter) {
+    const { dryRun, mode } = store.options;
+    this.#file = dryRun ? undefined : new StagedFile(() => store.staging(), mode, store.guard);
+    this.#sink = this.#file?.sink ?? new Sink();
+  }
+
+  /** After `kept` unchanged bytes, `written` bytes of the output stand for bytes `start` to `end` of the input. */
+  add(kept: number, written: number, read: Cursor, start: number, end: number): void {
+    if (this.#sink.size === 0) this.#sink.write(UNDO_HEADER);
+    this.#sink.write(`${kept} ${written} ${end - start}\n`);
+    this.#sink.copy(read, start, end);
+  }
+
+  endRound(): void {
+    if (this.#sink.size > (this.#rounds.at(-1) ?? 0)) this.#rounds.push(this.#sink.size);
+  }
+
+  finish(facts: Omit<UndoSummary, "rounds" | "spills">, durable: boolean): void {
+    const summary = { ...facts, rounds: this.#rounds, spills: [...this.store.used] };
+    writeSummary(this.#sink, summary);
+    this.#file?.finish(durable);
+    this.#name = recordName(summary);
+    this.store.bytes += this.#sink.size;
+  }
+
+  commit(durable: boolean): void {
+    const name = this.#name;
+    if (name !== undefined)
+      this.#file?.commit(
+        join(
+          this.store.guard(() => this.store.folder(UNDO_FOLDER)),
+          name,
+        ),
+        durable,
+      );
+  }
+
+  close(): void {
+    this.#file?.close();
+  }
+}
