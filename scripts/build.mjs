@@ -1,17 +1,28 @@
-// Bundles the command and the library, because loading hundreds of modules would double a small run's time.
-import { rmSync } from "node:fs";
+// Bundles the command and the library, because loading hundreds of modules would triple a small run's time.
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { build } from "esbuild";
 
-const shared = { bundle: true, platform: "node", target: "node20", format: "esm", outdir: "dist", logLevel: "warning" };
+const shared = { bundle: true, platform: "node", target: "node20", outdir: "dist", logLevel: "warning" };
 
 rmSync("dist", { recursive: true, force: true });
+await build({ ...shared, entryPoints: ["src/index.ts"], format: "esm" });
+// CommonJS, because Node's ES module loader is slow to start.
 await build({
   ...shared,
   entryPoints: ["src/cli/main.ts", "src/cli/worker.ts"],
-  splitting: true,
-  // commander and fast-glob are CommonJS, and call require() for Node's own modules.
-  banner: {
-    js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
-  },
+  format: "cjs",
+  outExtension: { ".js": ".cjs" },
+  external: ["fast-glob", "js-yaml"],
+  alias: { "node:child_process": "./scripts/no-subprocesses.cjs" },
+  minify: !process.env.CTXWIN_DEBUG,
+  supported: { "dynamic-import": false },
+  define: { "import.meta.url": "__filename" },
 });
-await build({ ...shared, entryPoints: ["src/index.ts"] });
+
+const scratch = mkdtempSync(join(tmpdir(), "ctxwin-build-"));
+const warmUp = ["compact", "fixtures/session.jsonl", "--no-config", "--keep-last=10", "-o", join(scratch, "out.jsonl")];
+execFileSync(process.execPath, ["scripts/save-bytecode.mjs", ...warmUp], { stdio: ["ignore", "ignore", "inherit"] });
+rmSync(scratch, { recursive: true });

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { statSync } from "node:fs";
+import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
 import { sumOf } from "../collections.js";
 import { STDIN } from "../io/input.js";
@@ -22,7 +23,7 @@ function defaultThreads(jobs: readonly Job[]): number {
 
 async function inWorker(task: WorkerTask): Promise<[number, FileReport][]> {
   const { Worker } = await import("node:worker_threads");
-  const [reports] = await once(new Worker(new URL("./worker.js", import.meta.url), { workerData: task }), "message");
+  const [reports] = await once(new Worker(createRequire(import.meta.url).resolve("./worker.cjs"), { workerData: task }), "message");
   return reports;
 }
 

@@ -75,6 +75,8 @@ export interface Format {
   isSession?: boolean;
   /** Formats whose messages this one also reads. */
   absorbs?: readonly string[];
+  /** Top-level keys that hold much text and that the reader never looks into. */
+  unreadKeys?: ReadonlySet<string>;
   /** Whether the record has a mark that only this format leaves. */
   claims(record: JsonObject): boolean;
   reader(parts: PartReader): Reader;

@@ -1,12 +1,6 @@
-import { isAscii, transcode } from "node:buffer";
 import type { RecordView } from "./change.js";
 import { type Member, membersAt, type Span, skipSpace } from "./scan.js";
 import type { Path } from "./value.js";
-
-/** Valid UTF-8 as text. `transcode` is several times as fast as `toString` once a byte is not ASCII. */
-export function decode(bytes: Buffer): string {
-  return isAscii(bytes) ? bytes.toString("latin1") : transcode(bytes, "utf8", "utf16le").toString("utf16le");
-}
 
 /** One valid JSON record as bytes. Only the values that are asked for get parsed. */
 export class JsonBytes implements RecordView {
@@ -39,7 +33,7 @@ export class JsonBytes implements RecordView {
 
   raw(path: Path): string | undefined {
     const span = this.locate(path);
-    return span && decode(Buffer.from(this.text.slice(span.start, span.end), "latin1"));
+    return span && Buffer.from(this.text.slice(span.start, span.end), "latin1").toString();
   }
 
   get(path: Path): unknown {

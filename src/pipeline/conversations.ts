@@ -52,7 +52,7 @@ async function readMessages(source: Source, format: Format, options: ReadOptions
   const isRecord = (value: unknown): boolean =>
     claimant(value) === format || (!format.isSession && isPlainMessage(value));
   for (const line of linesOf(source)) {
-    const parsed = parseRecord(line.bytes, line.number);
+    const parsed = parseRecord(line.bytes, line.number, format.unreadKeys);
     if (parsed.ok) builder.add(rowOf(line), parsed.value);
     else builder.addDefect(invalidLine(line, parsed.cause, source, isRecord));
     if (pace.isDue(line.bytes.length)) await pace.pause("reading", line.end / source.size);

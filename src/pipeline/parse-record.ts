@@ -1,9 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import { CtxwinError, causeOf } from "../errors.js";
-import { decode } from "../json/json-bytes.js";
+import { parseBytes } from "../json/parse-bytes.js";
 import { containerEnd, containerStart, skipSpace } from "../json/scan.js";
-import { tryParse } from "../json/value.js";
-import { MAX_NESTING } from "../limits.js";
+import { nestsDeeperThan, tryParse } from "../json/value.js";
+import { MAX_NESTING, MIB } from "../limits.js";
 
 export type Parsed = { ok: true; value: unknown } | { ok: false; cause: string };
 
@@ -13,26 +13,23 @@ export function notUtf8(line: number): CtxwinError {
   );
 }
 
-/** Checked before parsing, because parsing a long run of brackets takes gigabytes. */
-function refuseDeepNesting(text: string, line: number): void {
-  if (text.length <= MAX_NESTING || containerEnd(text, 0, MAX_NESTING) >= 0) return;
-  throw new CtxwinError(
-    `line ${line} nests over ${MAX_NESTING} levels deep, which is the limit. Remove or flatten that value.`,
-  );
+function tooDeep(line: number): CtxwinError {
+  return new CtxwinError(`line ${line} nests over ${MAX_NESTING} levels deep, which is the limit. Remove or flatten that value.`);
 }
 
-export function parseRecord(bytes: Buffer, line: number): Parsed {
-  const isText = isUtf8(bytes);
-  const text = isText ? decode(bytes) : bytes.toString();
-  refuseDeepNesting(text, line);
+/** `unread` names top-level keys whose text nobody looks at. */
+export function parseRecord(bytes: Buffer, line: number, unread?: ReadonlySet<string>): Parsed {
+  // Parsing megabytes of brackets takes gigabytes. Shorter lines are quicker to check once parsed.
+  if (bytes.length > MIB && containerEnd(bytes.toString("latin1"), 0, MAX_NESTING) < 0) throw tooDeep(line);
   let value: unknown;
   try {
-    value = JSON.parse(text);
+    value = parseBytes(bytes, unread);
   } catch (error) {
     // A line torn inside a character is not UTF-8 either, but the tear is its fault.
     return { ok: false, cause: causeOf(error) };
   }
-  if (!isText) throw notUtf8(line);
+  if (!isUtf8(bytes)) throw notUtf8(line);
+  if (bytes.length > 2 * MAX_NESTING && nestsDeeperThan(value, MAX_NESTING)) throw tooDeep(line);
   return { ok: true, value };
 }
 

@@ -8,6 +8,7 @@ export const claudeCode: Format = {
   name: "claude-code",
   isSession: true,
   traits: { adjacency: "reordered", heals: ["unanswered-call", "lone-surrogate"] },
+  unreadKeys: new Set(["toolUseResult", "tool_use_result", "data"]),
   dialect: anthropic.dialect,
   reader: (parts) => new ClaudeReader(parts),
   claims: (record) =>
