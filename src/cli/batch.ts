@@ -23,7 +23,10 @@ function defaultThreads(jobs: readonly Job[]): number {
 
 async function inWorker(task: WorkerTask): Promise<[number, FileReport][]> {
   const { Worker } = await import("node:worker_threads");
-  const [reports] = await once(new Worker(createRequire(import.meta.url).resolve("./worker.cjs"), { workerData: task }), "message");
+  const [reports] = await once(
+    new Worker(createRequire(import.meta.url).resolve("./worker.cjs"), { workerData: task }),
+    "message",
+  );
   return reports;
 }
 

@@ -12,7 +12,7 @@ export function tempPathIn(directory: string): string {
 /** Runs a file operation, and turns a system error into a message for the user. */
 export type Guard = <Value>(operation: () => Value) => Value;
 
-function syncDirectory(path: string): void {
+export function syncDirectory(path: string): void {
   // Windows cannot open a directory, and does not need to.
   if (process.platform === "win32") return;
   const fd = openSync(path, "r");

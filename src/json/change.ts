@@ -15,6 +15,8 @@ export interface RecordView {
   get(path: Path): unknown;
   /** The value's JSON text, as it was written. */
   raw(path: Path): string | undefined;
+  /** A string value as UTF-8, where that is quicker to get than the string. */
+  utf8?(path: Path): Buffer | undefined;
 }
 
 /** JSON text to be written as it is, which keeps `1.0` and big integers. */

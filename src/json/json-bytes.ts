@@ -1,4 +1,5 @@
 import type { RecordView } from "./change.js";
+import { parsesBytewise } from "./parse-bytes.js";
 import { type Member, membersAt, type Span, skipSpace } from "./scan.js";
 import type { Path } from "./value.js";
 
@@ -34,6 +35,12 @@ export class JsonBytes implements RecordView {
   raw(path: Path): string | undefined {
     const span = this.locate(path);
     return span && Buffer.from(this.text.slice(span.start, span.end), "latin1").toString();
+  }
+
+  utf8(path: Path): Buffer | undefined {
+    const span = this.locate(path);
+    const json = span && this.text[span.start] === '"' && this.text.slice(span.start, span.end);
+    return json && parsesBytewise(json) ? Buffer.from(JSON.parse(json), "latin1") : undefined;
   }
 
   get(path: Path): unknown {

@@ -5,9 +5,12 @@ import { isObject, type JsonObject } from "./value.js";
 // and only the strings that will be looked at need decoding afterwards.
 
 const NOT_ASCII = /[\x80-\xff]/;
-/** After parsing, such an escape could not be told from a byte. */
-const ESCAPE_ABOVE_ASCII = /\\u(?!00[0-7])/;
 const MAX_DECODED_DEPTH = 64;
+
+/** False for JSON with an escape above ASCII, which after parsing could not be told from a byte. */
+export function parsesBytewise(latin1: string): boolean {
+  return !latin1.includes("\\u") || !/\\u(?!00[0-7])/.test(latin1);
+}
 
 /** Decodes the strings in a container. Gives up on very deep values, and on keys, which would change places. */
 function decodeMembers(container: JsonObject, depth: number, skipped?: ReadonlySet<string>): boolean {
@@ -26,7 +29,7 @@ function decodeMembers(container: JsonObject, depth: number, skipped?: ReadonlyS
 export function parseBytes(bytes: Buffer, unread?: ReadonlySet<string>): unknown {
   if (isAscii(bytes)) return JSON.parse(bytes.toString("latin1"));
   const latin1 = unread && bytes.toString("latin1");
-  if (latin1 && !(latin1.includes("\\u") && ESCAPE_ABOVE_ASCII.test(latin1))) {
+  if (latin1 && parsesBytewise(latin1)) {
     const value: unknown = JSON.parse(latin1);
     if (isObject(value) && decodeMembers(value, 0, unread)) return value;
   }

@@ -14,7 +14,9 @@ export function notUtf8(line: number): CtxwinError {
 }
 
 function tooDeep(line: number): CtxwinError {
-  return new CtxwinError(`line ${line} nests over ${MAX_NESTING} levels deep, which is the limit. Remove or flatten that value.`);
+  return new CtxwinError(
+    `line ${line} nests over ${MAX_NESTING} levels deep, which is the limit. Remove or flatten that value.`,
+  );
 }
 
 /** `unread` names top-level keys whose text nobody looks at. */

@@ -41,6 +41,7 @@ export class Splicer {
   /** Reads the record only if a value is asked for. */
   readonly view = (row: Row): RecordView => ({
     get: (path) => this.#json(row).get(path),
+    utf8: (path) => this.#json(row).utf8(path),
     raw: (path) => this.#json(row).raw(path),
   });
 

@@ -107,8 +107,7 @@ export class Workspace {
     }
     await pace.pause();
     target.refuseIfChanged();
-    this.#store.commit();
-    this.#undo?.commit(target.inPlace);
+    this.#store.commit(target.inPlace);
     const { bytes, added, directory } = this.#store;
     if (bytes > 0)
       Object.assign(report, { store: directory, storeBytes: bytes, spillFiles: added.size, diskBytes: bytes });

@@ -20,6 +20,8 @@ const contentPath = (result: ResultPart): Path => [...pathOf(result), ...result.
 
 function stubChanges({ part, text, spills }: StubEdit, view: RecordView, spill: Spiller): Change[] {
   const path = contentPath(part);
+  const bytes = spills && view.utf8?.(path);
+  if (bytes) return [set(path, part.slot.wrap(spill(text, part.files[0] as string, bytes), undefined))];
   const old = view.get(path);
   let stub = text;
   const payload = spills ? part.slot.payload(old) : undefined;

@@ -1,20 +1,11 @@
-import {
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readFileSync,
-  renameSync,
-  rmdirSync,
-  rmSync,
-  utimesSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readFileSync, renameSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { explained } from "../errors.js";
-import { type Guard, tempPathIn } from "../io/staged-file.js";
+import { type Guard, syncDirectory, tempPathIn } from "../io/staged-file.js";
 import { extensionOf, NAME_DIGITS, spillName } from "../transcript/spill-names.js";
 
 export const GITIGNORE = "# Written by ctxwin: tool output and undo records, which may hold secrets.\n*\n";
+const IGNORE_FILE = ".gitignore";
 const CLI_REMEDY = "Name a folder that can be written with --spill-dir, or keep nothing with --discard.";
 const MORE_DIGITS = 4;
 
@@ -35,8 +26,10 @@ export class StoreWriter {
   readonly used = new Set<string>();
   readonly added = new Set<string>();
   readonly guard: Guard;
+  readonly #isNew: boolean;
+  /** Staged files other than spills, as paths inside the store. */
+  readonly #records: string[] = [];
   #staging: string | undefined;
-  #firstCreated: string | undefined;
 
   constructor(
     readonly directory: string,
@@ -44,80 +37,94 @@ export class StoreWriter {
   ) {
     this.guard = (operation) =>
       explained(`cannot write to the store ${directory}`, options.remedy ?? CLI_REMEDY, operation);
+    this.#isNew = !existsSync(directory);
   }
 
-  /** Whoever may read the files may enter the folders. */
-  get #folderMode(): number {
-    return 0o700 | this.options.mode | ((this.options.mode & 0o044) >> 2);
+  #makeFolder(path: string): void {
+    // Whoever may read the files may enter the folder.
+    mkdirSync(path, { recursive: true, mode: 0o700 | this.options.mode | ((this.options.mode & 0o044) >> 2) });
   }
 
+  /** A new store is built beside its place, so that one rename commits thousands of files. */
   staging(): string {
     if (this.#staging === undefined) {
-      const path = tempPathIn(this.directory);
-      mkdirSync(dirname(this.directory), { recursive: true });
-      this.#firstCreated = mkdirSync(path, { recursive: true, mode: this.#folderMode });
+      const path = tempPathIn(this.#isNew ? dirname(this.directory) : this.directory);
+      mkdirSync(dirname(path), { recursive: true });
+      this.#makeFolder(path);
       this.#staging = path;
+      writeFileSync(join(path, IGNORE_FILE), GITIGNORE, { mode: this.options.mode });
     }
     return this.#staging;
   }
 
-  /** A folder of the store that is there from now on. */
-  folder(name: string): string {
-    const path = join(this.directory, name);
-    mkdirSync(path, { recursive: true, mode: this.#folderMode });
-    return path;
+  /** Where to put a file that is to become `folder/name` in the store. */
+  stageRecord(folder: string, name: string): string {
+    this.guard(() => this.#makeFolder(join(this.staging(), folder)));
+    this.#records.push(join(folder, name));
+    return join(this.staging(), folder, name);
   }
 
   /** Gives the spill's name, which is longer than `name` where other content already has that. */
   put(name: string, content: string | Uint8Array): string {
+    const bytes = typeof content === "string" ? Buffer.from(content) : content;
     return this.guard(() => {
       let free = name;
-      for (let digits = NAME_DIGITS + MORE_DIGITS; !this.#claim(free, content); digits += MORE_DIGITS) {
-        free = spillName(content, extensionOf(name), digits);
+      for (let digits = NAME_DIGITS + MORE_DIGITS; !this.#claim(free, bytes); digits += MORE_DIGITS) {
+        free = spillName(bytes, extensionOf(name), digits);
       }
       this.used.add(free);
       return free;
     });
   }
 
-  #claim(name: string, content: string | Uint8Array): boolean {
+  #claim(name: string, bytes: Uint8Array): boolean {
     const { dryRun, mode } = this.options;
-    if (dryRun && this.added.has(name)) return true;
-    const path = `${this.added.has(name) ? this.staging() : this.directory}/${name}`;
-    if (existsSync(path)) {
-      const isSame = lstatSync(path).isFile() && readFileSync(path).equals(Buffer.from(content));
+    if (this.added.has(name)) return dryRun || readFileSync(`${this.staging()}/${name}`).equals(bytes);
+    const path = `${this.directory}/${name}`;
+    if (!this.#isNew && existsSync(path)) {
+      const isSame = lstatSync(path).isFile() && readFileSync(path).equals(bytes);
       // `clean` goes by this time, so a spill that is used again counts as new.
       if (isSame && !dryRun) utimesSync(path, new Date(), new Date());
       return isSame;
     }
-    if (!dryRun) writeFileSync(`${this.staging()}/${name}`, content, { mode });
+    if (!dryRun) writeFileSync(`${this.staging()}/${name}`, bytes, { mode });
     this.added.add(name);
-    this.bytes += Buffer.byteLength(content);
+    this.bytes += bytes.length;
     return true;
   }
 
-  commit(): void {
+  /** False where another process has made the store in the meantime. */
+  #becomeStore(staging: string): boolean {
+    try {
+      renameSync(staging, this.directory);
+      return true;
+    } catch (error) {
+      if (existsSync(this.directory)) return false;
+      throw error;
+    }
+  }
+
+  /** With `durable`, the records are still there after a power cut. */
+  commit(durable = false): void {
+    const { directory } = this;
     const staging = this.#staging;
     if (staging === undefined) return;
     this.guard(() => {
-      const ignoreFile = join(this.directory, ".gitignore");
-      if (!existsSync(ignoreFile)) {
-        writeFileSync(ignoreFile, GITIGNORE, { mode: this.options.mode });
-        this.bytes += GITIGNORE.length;
+      const folders = this.#records.map((record) => join(directory, dirname(record)));
+      const ignore = existsSync(join(directory, IGNORE_FILE)) ? [] : [IGNORE_FILE];
+      if (this.#isNew && this.#becomeStore(staging)) this.#staging = undefined;
+      else {
+        for (const folder of folders) this.#makeFolder(folder);
+        for (const name of [...ignore, ...this.added, ...this.#records])
+          renameSync(`${staging}/${name}`, `${directory}/${name}`);
       }
-      for (const name of this.added) renameSync(`${staging}/${name}`, `${this.directory}/${name}`);
+      this.bytes += ignore.length * GITIGNORE.length;
+      if (durable) for (const folder of [...folders, directory, dirname(directory)]) syncDirectory(folder);
     });
-    this.#firstCreated = undefined;
   }
 
   close(): void {
-    if (this.#staging === undefined) return;
-    rmSync(this.#staging, { recursive: true, force: true });
-    try {
-      if (this.#firstCreated === this.directory) rmdirSync(this.directory);
-    } catch {
-      // Another process has begun to use the store.
-    }
+    if (this.#staging !== undefined) rmSync(this.#staging, { recursive: true, force: true });
     this.#staging = undefined;
   }
 }

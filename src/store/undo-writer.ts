@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { Sink } from "../io/sink.js";
 import type { Cursor } from "../io/source.js";
 import { StagedFile } from "../io/staged-file.js";
@@ -10,7 +9,6 @@ export class UndoWriter {
   readonly #file: StagedFile | undefined;
   readonly #sink: Sink;
   readonly #rounds: number[] = [];
-  #name: string | undefined;
 
   constructor(readonly store: StoreWriter) {
     const { dryRun, mode } = store.options;
@@ -33,20 +31,8 @@ export class UndoWriter {
     const summary = { ...facts, rounds: this.#rounds, spills: [...this.store.used] };
     writeSummary(this.#sink, summary);
     this.#file?.finish(durable);
-    this.#name = recordName(summary);
+    this.#file?.commit(this.store.stageRecord(UNDO_FOLDER, recordName(summary)));
     this.store.bytes += this.#sink.size;
-  }
-
-  commit(durable: boolean): void {
-    const name = this.#name;
-    if (name !== undefined)
-      this.#file?.commit(
-        join(
-          this.store.guard(() => this.store.folder(UNDO_FOLDER)),
-          name,
-        ),
-        durable,
-      );
   }
 
   close(): void {
