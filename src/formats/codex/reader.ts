@@ -45,6 +45,7 @@ export class CodexReader implements Reader {
     subagentStart: undefined,
     ordinals: new Map(),
     turns: [],
+    rollbacks: [],
     copies: new Map(),
     usageRow: undefined,
   };
@@ -149,12 +150,11 @@ export class CodexReader implements Reader {
     const bracket = this.#turnStarts.findLast((row) => row.start < promptStart)?.start ?? promptStart;
     // The marker can go only together with all that it undoes, which needs the turns to be whole.
     const whole = !first.pinned && turns <= prompts.length && (!lastKept || firstPart(lastKept).row.start < bracket);
-    if (whole) this.#retire([...this.#rows.filter((row) => row.start >= bracket), marker], "history");
-    else
-      this.#retire(
-        undone.map((message) => firstPart(message).row),
-        "need",
-      );
+    const rows = whole
+      ? [...this.#rows.filter((row) => row.start >= bracket), marker]
+      : undone.map((message) => firstPart(message).row);
+    this.#retire(rows, whole ? "history" : "need");
+    if (whole) this.#records.rollbacks.push({ after: lastKept && firstPart(lastKept).row, rows });
   }
 
   finish(): Reading {

@@ -17,6 +17,8 @@ export interface CodexRecords {
   subagentStart: number | undefined;
   ordinals: Map<Row, number>;
   turns: Turn[];
+  /** The rows that each rollback undid, its marker included, and the row of the message before them. */
+  rollbacks: { after: Row | undefined; rows: Row[] }[];
   /** Events that repeat a call's output, by call id. */
   copies: Map<string, Row[]>;
   /** The newest `token_count` that has a figure. */

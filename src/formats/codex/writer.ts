@@ -23,6 +23,13 @@ function dropEvents({ turns, copies }: CodexRecords, plan: SessionPlan): Set<Row
   return emptied;
 }
 
+/** With the turn before it gone, a rollback would also undo the context or compaction that it now follows. */
+function dropExposedRollbacks({ rollbacks, usageRow }: CodexRecords, { dropped }: SessionPlan): void {
+  for (const { after, rows } of rollbacks) {
+    if (after && dropped.has(after)) for (const row of rows) if (row !== usageRow) dropped.add(row);
+  }
+}
+
 /** The event stays, so that the display still shows which command ran. */
 function emptyCopy(view: RecordView): Change[] {
   const path = view.raw(["payload", "item"]) ? ["payload", "item"] : ["payload"];
@@ -54,6 +61,7 @@ function subagentStart(
 }
 
 export function codexWriter(records: CodexRecords, plan: SessionPlan): SessionWriter {
+  dropExposedRollbacks(records, plan);
   const emptied = dropEvents(records, plan);
   // Codex skips over gaps with a warning, so the lines are numbered afresh.
   let ordinal = records.firstOrdinal;

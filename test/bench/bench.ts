@@ -1,0 +1,79 @@
+// usage: npm run bench -- [FILE] [--megabytes 100] [--runs 5] [--only large|small|batch] [--budget TOKENS]
+import { spawnSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, rmSync, statSync } from "node:fs";
+import { availableParallelism, cpus, tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { parseArgs } from "node:util";
+import { BIN } from "../support/cli.js";
+import { generateSession } from "./generate.js";
+import { type Case, measure } from "./measure.js";
+
+const SMALL_BYTES = 80_000;
+const BATCH_FILES = 1000;
+const BATCH_FILE_BYTES = 300_000;
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    megabytes: { type: "string", default: "100" },
+    runs: { type: "string", default: "5" },
+    only: { type: "string" },
+    budget: { type: "string" },
+  },
+});
+const folder = mkdtempSync(join(tmpdir(), "ctxwin-bench-"));
+const node = (name: string, ...args: string[]): Case => ({ name, command: [process.execPath, ...args] });
+
+/** The first case is the baseline of the ratios. */
+function compare(title: string, cases: Case[], runs = Number(values.runs)): void {
+  console.log(`\n${title}, median of ${runs}`);
+  const results = measure(cases, runs, join(folder, "run"));
+  for (const { name, seconds, peakMegabytes } of results) {
+    const cells = [
+      `${seconds.toFixed(3)} s`,
+      `${(seconds / results[0].seconds).toFixed(2)} x`,
+      peakMegabytes ? `${peakMegabytes.toFixed(0)} MB` : "",
+    ];
+    console.log(`  ${name.padEnd(22)}${cells.map((cell) => cell.padStart(11)).join("")}`);
+  }
+}
+
+function large(): void {
+  const file = positionals[0] ? resolve(process.env.INIT_CWD ?? ".", positionals[0]) : join(folder, "large.jsonl");
+  if (!positionals[0]) generateSession(file, Number(values.megabytes) * 1e6);
+  compare(`One session of ${(statSync(file).size / 1e6).toFixed(0)} MB`, [
+    node("parse only", fileURLToPath(new URL("parse-only.mjs", import.meta.url)), file),
+    node("validate", BIN, "validate", file),
+    node("compact -o", BIN, "compact", file, "-o", "out.jsonl"),
+    { ...node("compact in a pipe", BIN, "compact"), piped: file },
+    ...(values.budget
+      ? [node("compact --budget", BIN, "compact", file, "-o", "out.jsonl", "--budget", values.budget)]
+      : []),
+    ...(spawnSync("jq", ["--version"]).status === 0 ? [{ name: "jq -c .", command: ["jq", "-c", ".", file] }] : []),
+  ]);
+}
+
+function small(): void {
+  const file = join(folder, "small.jsonl");
+  generateSession(file, SMALL_BYTES);
+  const cases = [node("node -e 0", "-e", "0"), node("compact -o", BIN, "compact", file, "-o", "out.jsonl")];
+  compare(`One session of ${(statSync(file).size / 1e3).toFixed(0)} KB`, cases, Number(values.runs) * 8 + 1);
+}
+
+function batch(): void {
+  const logs = join(folder, "logs");
+  mkdirSync(logs);
+  for (let seed = 0; seed < BATCH_FILES; seed++) generateSession(join(logs, `${seed}.jsonl`), BATCH_FILE_BYTES, seed);
+  const cases = ["2", "1"].map((jobs) =>
+    node(`compact --jobs ${jobs}`, BIN, "compact", logs, "--out-dir", "out", "--jobs", jobs),
+  );
+  compare(`${BATCH_FILES} sessions of ${(statSync(join(logs, "0.jsonl")).size / 1e3).toFixed(0)} KB`, cases);
+}
+
+try {
+  console.log(`Node ${process.version}, ${availableParallelism()} cores, ${cpus()[0]?.model}`);
+  for (const part of [large, small, batch]) if ((values.only ?? part.name) === part.name) part();
+} finally {
+  rmSync(folder, { recursive: true, force: true });
+}
