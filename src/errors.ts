@@ -10,6 +10,7 @@ export class NotATranscriptError extends CtxwinError {
   override name = "NotATranscriptError";
 }
 
+/** @internal Left out of the shipped types, which must not need @types/node. */
 export function isSystemError(error: unknown): error is NodeJS.ErrnoException {
   return error instanceof Error && "errno" in error;
 }
