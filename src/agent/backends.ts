@@ -11,7 +11,7 @@ export interface Backend {
   readonly prefix?: string;
   /**
    * Stores text, or an image's bytes. `name` is a hash of the content, so writing it again is harmless.
-   * Return a string to have the pointer say that in place of `prefix + name`.
+   * It may be async. If it returns a longer name of the same form, as after a clash, the pointer takes that.
    */
   write(name: string, content: string | Uint8Array): unknown;
 }
@@ -31,7 +31,7 @@ export class FilesystemBackend implements Backend {
     try {
       const stored = store.put(name, content);
       store.commit();
-      return this.prefix + stored;
+      return stored;
     } finally {
       store.close();
     }

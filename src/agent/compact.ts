@@ -1,7 +1,7 @@
-import { type Plan, planCompaction } from "../passes/plan.js";
+import { planCompaction } from "../passes/plan.js";
 import type { PolicyOptions } from "../policy/options.js";
 import { resolvePolicy } from "../policy/policy.js";
-import { checkOptions } from "../policy/schema.js";
+import { checkOptions, InvalidOptionsError } from "../policy/schema.js";
 import { adviceFor, unmatchedToolWarnings } from "../report/advice.js";
 import { Tally } from "../report/tally.js";
 import type { Summary } from "../report/types.js";
@@ -27,41 +27,18 @@ export interface Compacted<Message> {
   report: CompactReport;
 }
 
-/** Stores the plan's spills, then applies it. The pointers must be known first, and a backend may be async. */
-export async function storeAndApply<Message>(
-  list: MessageList<Message>,
-  plan: Plan,
-  backend: Backend | null,
-  prefix: string,
-): Promise<{ messages: Message[]; spills: string[] }> {
-  const contents = new Map<string, string | Uint8Array>();
-  const planned = list.apply(plan, (text, plannedName, content, name = plannedName) => {
-    contents.set(name, content);
-    return text.replace(plannedName, name);
+/** The size as JSON, with binary data as the base64 that an SDK would send. */
+function jsonBytes(messages: readonly unknown[]): number {
+  let binary = 0;
+  const json = JSON.stringify(messages, function (this: Record<string, unknown>, key, value: unknown) {
+    // `value` has been through toJSON, which turns a Buffer into a list of numbers.
+    const original = this[key];
+    if (!(ArrayBuffer.isView(original) || original instanceof ArrayBuffer)) return value;
+    binary += 4 * Math.ceil(original.byteLength / 3);
+    return "";
   });
-  const pointers = new Map<string, string>();
-  for (const [name, content] of contents) {
-    const given = await backend?.write(name, content);
-    pointers.set(
-      name,
-      typeof given === "string" && given !== (backend?.prefix ?? DEFAULT_PREFIX) + name ? given : prefix + name,
-    );
-  }
-  const asPlanned = [...pointers].every(([name, pointer]) => pointer === prefix + name);
-  const messages = asPlanned
-    ? planned
-    : list.apply(plan, (text, plannedName, _, name = plannedName) =>
-        text.replace(prefix + plannedName, () => pointers.get(name) ?? ""),
-      );
-  return { messages, spills: [...pointers.values()] };
+  return Buffer.byteLength(json) + binary;
 }
-
-const jsonBytes = (messages: readonly unknown[]): number =>
-  Buffer.byteLength(
-    JSON.stringify(messages, (_, value) =>
-      value instanceof Uint8Array ? Buffer.from(value).toString("base64") : value,
-    ),
-  );
 
 /** Applies a policy to a conversation. The input is not changed, and no undo record is written. */
 export async function compact<Message>(
@@ -72,6 +49,9 @@ export async function compact<Message>(
   const checked = checkOptions(rest);
   const policy = resolvePolicy(checked);
   const backend = given === undefined ? new FilesystemBackend(checked.spillDir, checked) : given;
+  if (backend !== null && typeof backend.write !== "function") {
+    throw new InvalidOptionsError("backend must be null or have a write(name, content) method.");
+  }
   const prefix = checked.pointerPrefix ?? backend?.prefix ?? DEFAULT_PREFIX;
 
   const list = new MessageList(messages, policy, { format, names: true });
@@ -81,7 +61,7 @@ export async function compact<Message>(
   const plan = planCompaction(list.passContext(backend ? prefix : null));
   const overBudget = budgetFinding(outline, plan.outline, policy);
   if (overBudget) throw new InvalidTranscriptError([overBudget]);
-  const result = await storeAndApply(list, plan, backend, prefix);
+  const result = await list.applyAndStore(plan, backend);
 
   const tally = new Tally();
   tally.addInput(list.transcript);
@@ -91,7 +71,8 @@ export async function compact<Message>(
   const figures = tally.figures();
   const { notes, warnings } = adviceFor(tally, policy);
   warnings.push(...unmatchedToolWarnings(policy, figures.tools));
-  return { messages: result.messages, report: { ...figures, findings, notes, warnings, spills: result.spills } };
+  const spills = result.names.map((name) => prefix + name);
+  return { messages: result.messages, report: { ...figures, findings, notes, warnings, spills } };
 }
 
 /** Every finding, in message order. A `budget` turns on the `over-budget` rule. */

@@ -7,7 +7,9 @@ export class InvalidTranscriptError extends CtxwinError {
 
   constructor(readonly findings: readonly Finding[]) {
     const more = findings.length > 1 ? ` (and ${findings.length - 1} more)` : "";
-    super(`message ${findings[0]?.line}: ${findings[0]?.message}${more}`);
+    const [first] = findings;
+    const place = first?.rule === "over-budget" ? "" : `message ${first?.line}: `;
+    super(`${place}${first?.message}${more}`);
   }
 }
 

@@ -1,4 +1,6 @@
-import { asObject, asString, valueAt } from "../json/value.js";
+import { inspect } from "node:util";
+import { isMedia, plainText } from "../formats/media.js";
+import { asObject, asString, isObject, valueAt } from "../json/value.js";
 import { evict } from "../passes/evict.js";
 import { runPasses } from "../passes/plan.js";
 import type { PolicyOptions } from "../policy/options.js";
@@ -7,7 +9,6 @@ import { checkOptions } from "../policy/schema.js";
 import { FILESYSTEM_TOOLS } from "../policy/tools.js";
 import { partsOf } from "../transcript/outline.js";
 import { type Backend, DEFAULT_PREFIX } from "./backends.js";
-import { storeAndApply } from "./compact.js";
 import { MessageList } from "./message-list.js";
 
 export interface ToolResult<Content> {
@@ -18,8 +19,17 @@ export interface ToolResult<Content> {
   input?: unknown;
 }
 
+type EvictOptions = NonNullable<PolicyOptions["evict"]>;
+
+/** Formats read any list as content blocks and join their texts, which would lose the shape of a tool's own list. */
+function asResultContent(content: unknown): unknown {
+  if (!Array.isArray(content)) return content;
+  const isBlocks = content.some(isMedia) || content.every((item) => isObject(item) && plainText(item) !== undefined);
+  return isBlocks ? content : JSON.stringify(content);
+}
+
 export class LargeResultEvictionInterceptorBuilder {
-  readonly #evict: NonNullable<PolicyOptions["evict"]> & { excludeTools: string[] } = { excludeTools: [] };
+  readonly #evict: EvictOptions & { excludeTools: string[] } = { excludeTools: [] };
   #backend: Backend | null = null;
 
   /** Results longer than 4 × `tokens` characters are evicted. The default is 20,000; null turns it off. */
@@ -28,7 +38,7 @@ export class LargeResultEvictionInterceptorBuilder {
     return this;
   }
 
-  excludeTools(names: Iterable<string>): this {
+  excludeTools(names: readonly string[] | ReadonlySet<string>): this {
     this.#evict.excludeTools.push(...names);
     return this;
   }
@@ -48,7 +58,7 @@ export class LargeResultEvictionInterceptorBuilder {
   }
 
   build(): LargeResultEvictionInterceptor {
-    return new LargeResultEvictionInterceptor(resolvePolicy(checkOptions({ evict: this.#evict })), this.#backend);
+    return new LargeResultEvictionInterceptor(this.#evict, this.#backend);
   }
 }
 
@@ -63,9 +73,8 @@ export class LargeResultEvictionInterceptor {
     return new LargeResultEvictionInterceptorBuilder();
   }
 
-  /** @internal */
-  constructor(policy: Policy, backend: Backend | null) {
-    this.#policy = policy;
+  constructor(options: EvictOptions = {}, backend: Backend | null = null) {
+    this.#policy = resolvePolicy(checkOptions({ evict: options }));
     this.#backend = backend;
   }
 
@@ -76,9 +85,11 @@ export class LargeResultEvictionInterceptor {
     content,
     input,
   }: ToolResult<Content>): Promise<Content | string> {
+    // The input is only searched for a spill's name, and a wrapped function's need not be JSON.
+    const inputText = inspect(input, { depth: 4, maxStringLength: null });
     const exchange = [
-      { role: "assistant", toolCalls: [{ id, name: toolName, arguments: input }] },
-      { role: "tool", toolResults: [{ toolCallId: id, content }] },
+      { role: "assistant", toolCalls: [{ id, name: toolName, arguments: { inputText } }] },
+      { role: "tool", toolResults: [{ toolCallId: id, content: asResultContent(content) }] },
     ];
     const list = new MessageList(exchange, this.#policy, { format: "generic", names: true });
     const prefix = this.#backend?.prefix ?? DEFAULT_PREFIX;
@@ -87,7 +98,7 @@ export class LargeResultEvictionInterceptor {
     // Without the call's arguments, a file tool that returns another tool's spill is the sign of reading back.
     const readBack = FILESYSTEM_TOOLS.includes(toolName) && (this.#origins.get(spill) ?? toolName) !== toolName;
     if (plan.edits.length === 0 || readBack) return content;
-    const { messages } = await storeAndApply(list, plan, this.#backend, prefix);
+    const { messages } = await list.applyAndStore(plan, this.#backend);
     if (this.#backend) this.#origins.set(spill, toolName);
     return valueAt(messages, [1, "toolResults", 0, "content"]) as string;
   }

@@ -4,16 +4,20 @@ import { FORMAT_NAMES, formatNamed } from "../formats/index.js";
 import { OutlineBuilder, type Transcript } from "../formats/outline-builder.js";
 import type { RecordView } from "../json/change.js";
 import { objectView, patch } from "../json/patch.js";
-import { asObject, ROOT } from "../json/value.js";
+import { ROOT } from "../json/value.js";
 import type { PassContext } from "../passes/pass.js";
 import type { Plan } from "../passes/plan.js";
 import type { Policy } from "../policy/policy.js";
+import { InvalidOptionsError } from "../policy/schema.js";
 import type { Spiller } from "../rewrite/part-changes.js";
 import { Rewrite } from "../rewrite/rewrite.js";
 import { type Finding, findProblems, toFindings } from "../rules/check.js";
 import { label } from "../text.js";
-import { firstPart, isPrompt, type Row } from "../transcript/outline.js";
+import type { Row } from "../transcript/outline.js";
+import { SPILL_NAME } from "../transcript/spill-names.js";
 import { type CountTokens, tokenCounter } from "../transcript/tokens.js";
+import type { Backend } from "./backends.js";
+import { asInstanceAmong, withFreshKwargs } from "./langchain-instances.js";
 
 /** An array of messages, read as the command line reads the lines of a file. */
 export class MessageList<Message> {
@@ -28,7 +32,7 @@ export class MessageList<Message> {
     if (!Array.isArray(messages)) throw new CtxwinError("messages must be an array.");
     const format = formatNamed(options.format);
     if (options.format !== undefined && !format) {
-      throw new CtxwinError(
+      throw new InvalidOptionsError(
         `format cannot be "${label(String(options.format))}". Allowed: one of ${FORMAT_NAMES.join(", ")}.`,
       );
     }
@@ -63,26 +67,39 @@ export class MessageList<Message> {
     };
   }
 
-  /** Where the messages are class instances, a note is one of the prompts' class. */
-  #revive(json: string): unknown {
-    const prompt = this.transcript.outline.messages.find(isPrompt);
-    const Class = asObject(prompt && this.messages[firstPart(prompt).row.start]).constructor;
-    const fields: unknown = JSON.parse(json);
-    return Class && Class.name !== "Object" ? Reflect.construct(Class, [fields]) : fields;
-  }
-
   /** A new array. Messages that the plan leaves alone are the same objects. */
   apply(plan: Plan, spill: Spiller = (text) => text): Message[] {
     if (plan.edits.length === 0) return [...this.messages];
     const rewrite = new Rewrite(this.transcript, plan, this.view);
+    const revive = (json: string): unknown => asInstanceAmong(this.messages, JSON.parse(json));
     return this.transcript.outline.rows.flatMap((row) => {
       const { before, changes, after } = rewrite.outcome(row, spill);
-      const revive = (json: string): unknown => this.#revive(json);
+      const message = this.messages[row.start];
       return [
         ...before.map(revive),
-        ...(changes === "drop" ? [] : [patch(this.messages[row.start], changes)]),
+        ...(changes === "drop" ? [] : [changes.length > 0 ? withFreshKwargs(patch(message, changes)) : message]),
         ...after.map(revive),
       ];
     }) as Message[];
+  }
+
+  /** Applies the plan and stores its spills. `names` are those that the pointers end in. */
+  async applyAndStore(plan: Plan, backend: Backend | null): Promise<{ messages: Message[]; names: string[] }> {
+    const contents = new Map<string, string | Uint8Array>();
+    const renamed = new Map<string, string>();
+    const spill: Spiller = (text, planned, content, name = planned) => {
+      contents.set(name, content);
+      return text.replace(planned, renamed.get(name) ?? name);
+    };
+    const messages = this.apply(plan, spill);
+    for (const [name, content] of contents) {
+      // A backend often passes on its client's reply, such as "OK".
+      const reply = await backend?.write(name, content);
+      if (typeof reply === "string" && reply !== name && SPILL_NAME.test(reply)) renamed.set(name, reply);
+    }
+    return {
+      messages: renamed.size > 0 ? this.apply(plan, spill) : messages,
+      names: [...contents.keys()].map((name) => renamed.get(name) ?? name),
+    };
   }
 }

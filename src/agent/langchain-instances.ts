@@ -1,0 +1,19 @@
+import { asObject, isObject, type JsonObject } from "../json/value.js";
+
+// A LangChain message keeps its constructor's argument in `lc_kwargs`, which also tells it from other objects.
+
+const isInstance = (message: unknown): message is JsonObject & { lc_kwargs: JsonObject } =>
+  isObject(asObject(message).lc_kwargs);
+
+/** A new message as an instance of the class that `messages` use for its type, or as it is if they use none. */
+export function asInstanceAmong(messages: readonly unknown[], fields: JsonObject): unknown {
+  const model = messages.filter(isInstance).find(({ type }) => type === fields.type);
+  return model ? Reflect.construct(model.constructor, [fields]) : fields;
+}
+
+/** An edited copy would otherwise hold on to the content that was moved out of it. */
+export function withFreshKwargs(copy: unknown): unknown {
+  if (!isInstance(copy)) return copy;
+  const kwargs = Object.entries(copy.lc_kwargs).map(([key, old]) => [key, key in copy ? copy[key] : old]);
+  return Object.assign(copy, { lc_kwargs: Object.fromEntries(kwargs) });
+}
