@@ -6,6 +6,7 @@ import { windowEdits } from "../passes/window.js";
 import type { ReasoningMode } from "../policy/options.js";
 import { type Policy, resolvePolicy } from "../policy/policy.js";
 import { checkOptions } from "../policy/schema.js";
+import { label } from "../text.js";
 import {
   InconsistentToolCallingHistoryError,
   InvalidContextWindowConfigError,
@@ -25,7 +26,24 @@ export interface ContextWindowConfig {
   format?: string;
 }
 
-function policyFor({ max_messages, maxMessages, keepFirst, reasoning }: ContextWindowConfig): Policy {
+const SWITCHES = ["keepSystem", "startOnPrompt"] as const;
+const KEYS = ["max_messages", "maxMessages", "keepFirst", ...SWITCHES, "reasoning", "format"];
+
+/** A mistyped limit would otherwise mean no limit. */
+function checkShape(config: ContextWindowConfig): void {
+  const refuse = (problem: string): never => {
+    throw new InvalidContextWindowConfigError(problem);
+  };
+  if (typeof config !== "object") refuse("The config must be an object, such as { max_messages: 30 }.");
+  for (const key of Object.keys(config)) {
+    if (!KEYS.includes(key)) refuse(`${label(key)} is not known. Allowed here: the keys ${KEYS.join(", ")}.`);
+  }
+  for (const key of SWITCHES) if (typeof (config[key] ?? true) !== "boolean") refuse(`${key} must be true or false.`);
+}
+
+function policyFor(config: ContextWindowConfig): Policy {
+  checkShape(config);
+  const { max_messages, maxMessages, keepFirst, reasoning } = config;
   try {
     const window = { max_messages: max_messages ?? undefined, maxMessages: maxMessages ?? undefined, keepFirst };
     return resolvePolicy(checkOptions({ window, reasoning }, (key) => key.replace("window.", "")));
