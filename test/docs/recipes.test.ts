@@ -1,0 +1,117 @@
+import { join } from "node:path";
+import Anthropic from "@anthropic-ai/sdk";
+import { tool as langChainTool } from "@langchain/core/tools";
+import { type ModelMessage, tool } from "ai";
+import type { BaseMessage } from "langchain";
+import OpenAI from "openai";
+import { afterEach, expect, expectTypeOf, test } from "vitest";
+import { z } from "zod";
+import { ContextWindowStrategy, compact, FilesystemBackend, validate } from "../../src/index.js";
+import { log } from "../agent/conversations.js";
+import { aiSdkModel, langChainModel } from "../agent/mock-models.js";
+import { buildLog, expectBoundedAndReadBack, nextCall, readFrom, STEPS } from "../agent/script.js";
+import { ROOT } from "../support/files.js";
+import { consumer, SDKS, samples } from "./consumer.js";
+
+afterEach(() => process.chdir(ROOT));
+
+/** The function that a sample exports, run in a project of its own. samples.test.ts checks its types. */
+async function recipe(name: string): Promise<(...args: unknown[]) => Promise<unknown>> {
+  const code = samples().find((sample) => sample.code.includes(`function ${name}(`))?.code ?? "";
+  const folder = consumer({ "recipe.ts": code }, SDKS);
+  process.chdir(folder);
+  return (await import(join(folder, "recipe.ts")))[name];
+}
+
+const job = z.object({ job: z.number() });
+const request = { model: "mock", max_tokens: 100, messages: [{ role: "user", content: "Build it." }] };
+const callTool = async (name: string, input: { job: number; path: string }) =>
+  name === "build" ? buildLog(input.job) : readFrom(new FilesystemBackend(), input.path);
+
+/** A `fetch` that follows the script in place of a provider. */
+function provider<Message>(
+  resultsOf: (message: Message) => unknown[],
+  replyWith: (call: ReturnType<typeof nextCall>) => object,
+) {
+  const requests: string[][] = [];
+  const findings: unknown[] = [];
+  const fetch = async (_: unknown, init?: RequestInit) => {
+    const { messages }: { messages: Message[] } = JSON.parse(String(init?.body));
+    findings.push(...validate(messages));
+    const results = messages.flatMap(resultsOf).map(String);
+    return Response.json(replyWith(nextCall(requests.push(results) - 1, results.at(-1))));
+  };
+  return { options: { apiKey: "none", baseURL: "http://mock.invalid", maxRetries: 0, fetch }, requests, findings };
+}
+
+test("the OpenAI loop", async () => {
+  const { options, requests, findings } = provider<OpenAI.ChatCompletionMessageParam>(
+    (message) => (message.role === "tool" ? [message.content] : []),
+    (call) => {
+      const tool_calls = call && [
+        { id: call.id, type: "function", function: { name: call.name, arguments: JSON.stringify(call.args) } },
+      ];
+      return { choices: [{ message: { role: "assistant", content: call ? null : "Built.", tool_calls } }] };
+    },
+  );
+  const run = await recipe("runOpenAI");
+  expect([await run(new OpenAI(options), request, callTool), findings]).toEqual(["Built.", []]);
+  expectBoundedAndReadBack(requests);
+});
+
+test("the Anthropic loop", async () => {
+  const answer = [{ type: "text", text: "Built." }];
+  const { options, requests, findings } = provider<Anthropic.MessageParam>(
+    ({ content }) =>
+      typeof content === "string"
+        ? []
+        : content.flatMap((block) => (block.type === "tool_result" ? [block.content] : [])),
+    (call) =>
+      call
+        ? { stop_reason: "tool_use", content: [{ type: "tool_use", id: call.id, name: call.name, input: call.args }] }
+        : { stop_reason: "end_turn", content: answer },
+  );
+  const run = await recipe("runAnthropic");
+  const client = new Anthropic({ ...options, authToken: null });
+  expect([await run(client, request, callTool), findings]).toEqual([answer, []]);
+  expectBoundedAndReadBack(requests);
+});
+
+/** These recipes read a spill back a page at a time. */
+function expectPagedAndBounded(requests: string[][]) {
+  expect(requests).toHaveLength(STEPS + 1);
+  expect(requests[7]?.at(-1)).toBe(log(5, 200));
+  expect(Math.max(...requests.map((results) => results.join("").length))).toBeLessThan(12_000);
+}
+
+test("the AI SDK's prepareStep", async () => {
+  const { model, requests } = aiSdkModel();
+  const build = tool({ inputSchema: job, execute: (input) => buildLog(input.job) });
+  const run = await recipe("runAiSdk");
+  expect(await run(model, { build }, "Build it.")).toHaveProperty("text", "Built.");
+  expectPagedAndBounded(requests);
+});
+
+test("the LangChain middleware, which leaves the agent's state whole", async () => {
+  const { model, requests } = langChainModel();
+  const build = langChainTool((input) => buildLog(input.job), { name: "build", schema: job });
+  const run = await recipe("runLangChain");
+  const { messages } = (await run(model, [build], "Build it.")) as { messages: BaseMessage[] };
+  expect([messages[2]?.text, messages.at(-1)?.text]).toEqual([log(0), "Built."]);
+  expectPagedAndBounded(requests);
+});
+
+test("an SDK's array comes back as that type", async () => {
+  const prompt = { role: "user", content: "Hello" } as const;
+  const chat: OpenAI.ChatCompletionMessageParam[] = [prompt];
+  const input: OpenAI.Responses.ResponseInput = [prompt];
+  const anthropic: Anthropic.MessageParam[] = [prompt];
+  const aiSdk: ModelMessage[] = [prompt];
+  const langChain: BaseMessage[] = [];
+  expectTypeOf((await compact(chat)).messages).toEqualTypeOf(chat);
+  expectTypeOf((await compact(input)).messages).toEqualTypeOf(input);
+  expectTypeOf((await compact(anthropic)).messages).toEqualTypeOf(anthropic);
+  expectTypeOf((await compact(aiSdk)).messages).toEqualTypeOf(aiSdk);
+  expectTypeOf(new ContextWindowStrategy().apply(langChain)).toEqualTypeOf(langChain);
+  expect((await compact(input)).messages).toEqual([prompt]);
+});
