@@ -14,6 +14,10 @@ const CLASSES = { human: "HumanMessage", ai: "AIMessage", tool: "ToolMessage" };
 const CALL: CallSlot = { path: ["tool_calls"], id: ["id"], input: ["args"], encoding: "value" };
 const INVALID_CALL: CallSlot = { ...CALL, path: ["invalid_tool_calls"], encoding: "text" };
 const RESULT: ResultSlot = { path: [], id: ["tool_call_id"], content: ["content"], payload: blocksPayload, wrap: asIs };
+// A message that was built from standard content blocks is written with these, beside `content` or in its place.
+const BLOCKS = { path: ["content_blocks"] };
+const BLOCKS_RESULT: ResultSlot = { ...RESULT, content: BLOCKS.path, wrap: (text) => [{ type: "text", text }] };
+const BLOCKS_CALL: CallSlot = { ...CALL, ...BLOCKS };
 const REASONING = { path: ["additional_kwargs", "reasoning_content"] };
 
 /** Where integrations repeat a call in the provider's own shape, by the `type` of the repeat. */
@@ -24,6 +28,8 @@ const TWINS = new Map<unknown, CallSlot>([
   ["function", { ...FUNCTION_CALL, path: ["additional_kwargs", "tool_calls"] }],
   ["tool_call_chunk", { ...CALL, path: ["tool_call_chunks"], encoding: "json" }],
 ]);
+
+const contentSlot = (fields: JsonObject) => (fields.content === undefined && fields.content_blocks ? BLOCKS : CONTENT);
 
 function wrapperOf(message: JsonObject): "kwargs" | "data" | undefined {
   if (message.lc === 1 && isObject(message.kwargs)) return "kwargs";
@@ -37,7 +43,7 @@ function typeOf(message: JsonObject): string | undefined {
 }
 
 function findTwins(fields: JsonObject, call: CallPart): void {
-  for (const [type, slot] of TWINS) {
+  for (const [type, slot] of [...TWINS, ["tool_call", BLOCKS_CALL] as const]) {
     const isTwin = (block: unknown): boolean => asObject(block).type === type && valueAt(block, slot.id) === call.id;
     const index = asArray(valueAt(fields, slot.path)).findIndex(isTwin);
     if (index >= 0) call.twins = [...(call.twins ?? []), { base: call.base, slot, index }];
@@ -48,15 +54,17 @@ function readReply(fields: JsonObject, parts: PartReader): void {
   const calls = objectsIn(fields, "tool_calls");
   const reasoning = asObject(fields.additional_kwargs).reasoning_content;
   if (reasoning) parts.reasoning(reasoning, "free", REASONING);
-  parts.content(fields.content, (block, index) => {
+  const slot = contentSlot(fields);
+  const readBlock = (block: JsonObject, index: number): boolean => {
     if (block.type !== "reasoning") {
       const twin = TWINS.get(block.type);
       return twin ? calls.some(({ id }) => id === valueAt(block, twin.id)) : readThinking(block, index, parts);
     }
     const signed = block.signature ?? asObject(block.extras).signature;
-    parts.reasoning(block.reasoning ?? block.summary, signed ? "signed" : block.id ? "bound" : "free", CONTENT, index);
+    parts.reasoning(block.reasoning ?? block.summary, signed ? "signed" : block.id ? "bound" : "free", slot, index);
     return true;
-  });
+  };
+  parts.content(valueAt(fields, slot.path), readBlock, slot);
   for (const [index, call] of calls.entries()) {
     if (call.function) readChatCall(call, index, parts);
     else findTwins(fields, parts.call(CALL, index, call, call.name, true));
@@ -83,9 +91,10 @@ const dialect: Dialect = {
     if (wrapper) parts.descend(wrapper);
     const type = typeOf(message);
     const role = roleOf(ROLES.has(type) ? type : (fields.role ?? type), ROLES);
-    if (role === "tool") parts.result(RESULT, -1, fields, asString(fields.name));
+    const slot = contentSlot(fields);
+    if (role === "tool") parts.result(slot === BLOCKS ? BLOCKS_RESULT : RESULT, -1, fields, asString(fields.name));
     else if (role === "assistant") readReply(fields, parts);
-    else parts.content(fields.content);
+    else parts.content(valueAt(fields, slot.path), undefined, slot);
     return role;
   },
   note(content, role, like) {
@@ -104,6 +113,6 @@ export const langchain: Format = messageFormat({
   claims: (record) =>
     record.role === undefined
       ? /^(?:human|ai|system|tool)$/.test(typeOf(record) ?? "") &&
-        (wrapperOf(record) !== undefined || record.content !== undefined)
+        (wrapperOf(record) !== undefined || (record.content ?? record.content_blocks) !== undefined)
       : someBlock(record.tool_calls, (call) => "args" in call),
 });

@@ -32,6 +32,7 @@ function mediaIn(holder: JsonObject, outerType?: string): Media | undefined {
   for (const key of DATA_KEYS) {
     const data = holder[key];
     if (data instanceof Uint8Array) return { data, extension: extensionFor(mediaType) };
+    if (data instanceof ArrayBuffer) return { data: new Uint8Array(data), extension: extensionFor(mediaType) };
     if (typeof data !== "string") continue;
     const dataUrl = DATA_URL.exec(data);
     if (dataUrl) return { data: data.slice(dataUrl[0].length), extension: extensionFor(dataUrl[1]) };

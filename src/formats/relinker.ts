@@ -37,7 +37,7 @@ export class Relinker<Entry extends Link> {
   /** The same for the same input, so that output is stable, and new once the file has changed. */
   insertedId(row: Row, side: "before" | "after", index: number): string {
     const { links } = this.shape;
-    return this.shape.formatId(hash("sha256", [links.at(-1)?.id, links.length, row.start, side, index].join()));
+    return this.shape.formatId(hash("sha256", [links.at(-1)?.id, links.length, row.line, side, index].join()));
   }
 
   parentOfInserted(id: string): string | null {
