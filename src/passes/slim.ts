@@ -16,7 +16,7 @@ export const slim: Pass = (outline, { policy, source }) => {
     if (row.use === "spare") return [{ op: "drop", row, pass: "slim", reason: "never sent to the model" }];
     if (row.use === "history" && policy.slimHistory)
       return [{ op: "drop", row, pass: "slim-history", reason: "no longer sent" }];
-    return row.hasCopy && !emptied.has(row)
+    return row.hasCopy && !row.copyHoldsState && !emptied.has(row)
       ? [{ op: "strip-copy", row, pass: "slim", reason: "display copy of a result" }]
       : [];
   });

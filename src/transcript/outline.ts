@@ -19,6 +19,8 @@ export interface Row extends Span {
   use: RowUse;
   /** Holds a second copy of a result, which only the client's display reads. */
   hasCopy: boolean;
+  /** The client also reads state from the copy when it resumes, so it goes only with its result. */
+  copyHoldsState?: boolean;
 }
 
 /** Where a part's JSON is: the `slot` of the message at `base`, and `index` in it if the slot is a list. */

@@ -21,8 +21,8 @@ const FIXTURES = [
   "variants/pi-branched.jsonl",
   "variants/pi-v1.jsonl",
 ];
-/** Claude Code adds this on resume only after a number of turns, so it is no part of the session. */
-const PASSING_NUDGE = /hasn't been used recently|haven't been used recently/;
+/** Claude Code derives these from the calls that it finds on resume, so they are no part of the session. */
+const PASSING_NUDGE = /been used recently|<task-notification>/;
 const FORK_PARENT = "client-written/codex-0.177.3-function-tools.jsonl";
 
 function clientsFor(name: string): Client[] {

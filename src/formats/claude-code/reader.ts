@@ -26,6 +26,11 @@ function attachmentText(record: JsonObject): string {
   return type === "hook_success" || asArray(content ?? [""])[0] === "" ? "" : textOf(content);
 }
 
+/** On resume the client tells the model which background tasks were started and never ended. */
+function tracksTask(result: JsonObject): boolean {
+  return (result.backgroundTaskId ?? result.isAsync ?? result.shell_id ?? result.task_id) !== undefined;
+}
+
 function kindOf({ type, subtype }: JsonObject): ClaudeLink["kind"] {
   if (type === "user" || type === "assistant" || type === "progress") return type;
   return subtype === "compact_boundary" ? "boundary" : "other";
@@ -65,6 +70,7 @@ export class ClaudeReader implements Reader {
     if (kind === "user" || kind === "assistant") {
       if (!isObject(record.message)) throw new Malformed('it has no "message" object');
       row.hasCopy = record.toolUseResult !== undefined || record.tool_use_result !== undefined;
+      if (isObject(record.toolUseResult) && tracksTask(record.toolUseResult)) row.copyHoldsState = true;
       const { content } = record.message;
       if (record.isApiErrorMessage || (Array.isArray(content) && content.length === 0)) return undefined;
       const injected = record.isMeta || record.isCompactSummary;
