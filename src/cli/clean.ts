@@ -44,5 +44,5 @@ export async function clean(named: string | undefined, flags: Flags): Promise<vo
       `${dryRun ? "Would remove" : "Removed"} ${plural(undoRecords, "undo record")} and ${plural(spills, "spill file")} (${formatBytes(bytes)}) from ${printable(store)}`,
   );
   if (!flags.quiet)
-    print("stdout", flags.json ? [jsonText({ version: REPORT_VERSION, dryRun, stores: cleaned })] : lines);
+    await print("stdout", flags.json ? [jsonText({ version: REPORT_VERSION, dryRun, stores: cleaned })] : lines);
 }

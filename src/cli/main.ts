@@ -1,16 +1,20 @@
 import { CommanderError } from "commander";
 import { CtxwinError, causeOf, isSystemError } from "../errors.js";
 import { Interrupted } from "../io/pace.js";
+import { SIGNALS } from "../io/signals.js";
 import { EXIT } from "./exit-codes.js";
-import { printError } from "./print.js";
+import { isClosedPipe, printError } from "./print.js";
 import { buildProgram } from "./program.js";
-
-const isClosedPipe = (error: unknown): boolean => isSystemError(error) && error.code === "EPIPE";
 
 /** The one place where a failure becomes a message and an exit code. */
 function exitCodeFor(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.failure;
-  if (error instanceof Interrupted) return EXIT.signalBase + error.signalNumber;
+  if (error instanceof Interrupted) {
+    // A shell leaves its loop only if the signal itself ended the command. It also ends a wait on a pipe.
+    for (const signal of Object.keys(SIGNALS)) process.removeAllListeners(signal);
+    process.kill(process.pid, error.signalNumber);
+    return EXIT.signalBase + error.signalNumber;
+  }
   if (isClosedPipe(error)) return EXIT.done;
   if (error instanceof CtxwinError || isSystemError(error)) printError(error.message);
   else printError(`unexpected failure: ${causeOf(error)}. This is a bug in ctxwin; CTXWIN_DEBUG=1 shows where.`);

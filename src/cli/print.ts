@@ -1,11 +1,15 @@
 import { isatty } from "node:tty";
 import { Chalk } from "chalk";
+import { isSystemError } from "../errors.js";
+import { writeToStdout } from "../io/output.js";
 import type { Screen } from "../report/terminal.js";
 import { printable } from "../text.js";
 
 export type Stream = "stdout" | "stderr";
 
 const DEFAULT_COLUMNS = 100;
+
+export const isClosedPipe = (error: unknown): boolean => isSystemError(error) && error.code === "EPIPE";
 
 export function screenOf(stream: Stream): Screen {
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
@@ -18,8 +22,16 @@ export function screenOf(stream: Stream): Screen {
   };
 }
 
-export function print(stream: Stream, lines: readonly string[]): void {
-  if (lines.length > 0) process[stream].write(`${lines.join("\n")}\n`);
+const textOf = (lines: readonly string[]): string => lines.map((line) => `${line}\n`).join("");
+
+/** A reader that has gone is no failure, and must not hide the exit code of the work. */
+export async function print(stream: Stream, lines: readonly string[]): Promise<void> {
+  if (lines.length === 0) return;
+  if (stream === "stderr") process.stderr.write(textOf(lines));
+  else
+    await writeToStdout(Buffer.from(textOf(lines))).catch((error: unknown) => {
+      if (!isClosedPipe(error)) throw error;
+    });
 }
 
 export function printError(message: string): void {

@@ -107,7 +107,7 @@ export async function runCommand(command: CommandName, paths: readonly string[],
     writes && !dryRun && planned.some(({ destination }) => destination.kind === "stdout") ? "stderr" : "stdout";
   // JSON on stderr must stay parseable, and holds the errors itself.
   const ownsStderr = !quiet && reporter === "json" && stream === "stderr";
-  if (!quiet) print(stream, REPORTERS[reporter](report, screenOf(stream)));
+  if (!quiet) await print(stream, REPORTERS[reporter](report, screenOf(stream)));
   if (!ownsStderr) printFailures(report, quiet);
   if (flags.report !== undefined) await saveReport(report, flags.report);
 

@@ -92,7 +92,7 @@ export async function listSessions({ all = false, json }: { all?: boolean; json?
   const none = all
     ? "No Claude Code, Codex or pi session was found."
     : `No session was found for ${printable(process.cwd())}. --all lists every project's.`;
-  print(
+  await print(
     "stdout",
     json ? [jsonText({ version: REPORT_VERSION, sessions })] : sessions.length > 0 ? listLines(sessions, all) : [none],
   );

@@ -1,12 +1,18 @@
-import { closeSync, createReadStream, fstatSync, openSync, type Stats } from "node:fs";
+import { createReadStream, fstatSync, openSync, type Stats } from "node:fs";
+import type { Readable } from "node:stream";
 import { CtxwinError, causeOf, explained, NotATranscriptError } from "../errors.js";
-import { GZIP_FREE_BYTES, MAX_GZIP_RATIO, MIB } from "../limits.js";
+import { GZIP_FREE_BYTES, MAX_GZIP_RATIO, MAX_RECORD_BYTES, MIB } from "../limits.js";
+import { tooLong } from "./lines.js";
 import type { Pace } from "./pace.js";
+import { isStream, statOf } from "./paths.js";
+import { unlessSignalled } from "./signals.js";
 import { chunksOf, fileSource, type Source } from "./source.js";
 import { Spool } from "./spool.js";
 
 export const STDIN = "-";
 const PRIVATE_MODE = 0o600;
+const GZIP_MAGIC = Buffer.from([0x1f, 0x8b]);
+const NEWLINE = 0x0a;
 
 export interface Input {
   /** The content, unpacked if it was gzipped. */
@@ -18,12 +24,19 @@ export interface Input {
   mode: number;
 }
 
-async function spooled(chunks: AsyncIterable<Buffer>, check: (size: number) => void): Promise<Source> {
+const isGzip = (head: Buffer): boolean => GZIP_MAGIC.equals(head.subarray(0, GZIP_MAGIC.length));
+
+/** The limit on a line is checked here too, so that a stream without end cannot fill the disk first. */
+async function spooled(chunks: AsyncIterable<Buffer>, pace: Pace): Promise<Source> {
   const spool = new Spool();
+  let lineBytes = 0;
   try {
     for await (const chunk of chunks) {
       spool.sink.write(chunk);
-      check(spool.sink.size);
+      pace.check();
+      const newline = chunk.lastIndexOf(NEWLINE);
+      lineBytes = newline < 0 ? lineBytes + chunk.length : chunk.length - newline - 1;
+      if (lineBytes > MAX_RECORD_BYTES) throw tooLong("a line");
     }
     return spool.source();
   } catch (error) {
@@ -37,44 +50,57 @@ export function* copiedChunks(source: Source): Generator<Buffer> {
   for (const chunk of chunksOf(source.cursor(), 0, source.size)) yield Buffer.from(chunk);
 }
 
-async function gunzip(packed: Source, pace: Pace): Promise<Source> {
+async function* gunzipped(packed: Iterable<Buffer> | AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   const [{ createGunzip }, { pipeline }] = await Promise.all([import("node:zlib"), import("node:stream")]);
-  const limit = Math.max(GZIP_FREE_BYTES, packed.size * MAX_GZIP_RATIO);
+  const gunzip = createGunzip({ chunkSize: MIB / 4 });
+  let size = 0;
   try {
-    return await spooled(
-      pipeline(copiedChunks(packed), createGunzip({ chunkSize: MIB / 4 }), () => {}),
-      (size) => {
-        pace.check();
-        if (size <= limit) return;
+    for await (const chunk of pipeline(packed, gunzip, () => {})) {
+      size += chunk.length;
+      if (size > Math.max(GZIP_FREE_BYTES, gunzip.bytesWritten * MAX_GZIP_RATIO)) {
         throw new CtxwinError(
           `the .gz expands to over ${MAX_GZIP_RATIO} times its size, which is the limit. If it is real, unpack it first.`,
         );
-      },
-    );
+      }
+      yield chunk;
+    }
   } catch (error) {
     if (!String((error as NodeJS.ErrnoException).code).startsWith("Z_")) throw error;
     throw new CtxwinError(
       `the gzip data is damaged (${causeOf(error)}). "gzip -dc" recovers what comes before the damage.`,
     );
-  } finally {
-    packed.close();
   }
 }
 
-async function openRaw(path: string, pace: Pace): Promise<Pick<Input, "source" | "stats">> {
-  if (path === STDIN) return { source: await spooled(process.stdin, () => pace.check()), stats: undefined };
-  const fd = explained("cannot be read", "Check the path and its permissions.", () => openSync(path, "r"));
-  const stats = fstatSync(fd);
-  if (stats.isFile()) return { source: fileSource(fd, stats.size), stats };
-  if (!stats.isDirectory())
-    return { source: await spooled(createReadStream("", { fd }), () => pace.check()), stats: undefined };
-  closeSync(fd);
-  throw new NotATranscriptError("this is a directory. Name a file.");
+async function readPipe(stream: Readable, pace: Pace): Promise<Input> {
+  const rest = stream.iterator();
+  let head = Buffer.alloc(0);
+  while (head.length < GZIP_MAGIC.length) {
+    const { done, value } = await rest.next();
+    if (done) break;
+    head = Buffer.concat([head, value]);
+  }
+  async function* chunks(): AsyncGenerator<Buffer> {
+    yield head;
+    yield* rest;
+  }
+  const gzipped = isGzip(head);
+  try {
+    const source = await spooled(gzipped ? gunzipped(chunks()) : chunks(), pace);
+    return { source, gzipped, stats: undefined, mode: PRIVATE_MODE };
+  } finally {
+    stream.destroy();
+  }
 }
 
 export async function openInput(path: string, pace: Pace): Promise<Input> {
-  const { source, stats } = await openRaw(path, pace);
-  const gzipped = source.size >= 2 && source.cursor()(0, 2).readUInt16BE() === 0x1f8b;
-  const mode = ((stats?.mode ?? 0) & 0o666) | PRIVATE_MODE;
-  return { source: gzipped ? await gunzip(source, pace) : source, gzipped, stats, mode };
+  if (path === STDIN || isStream(path))
+    return unlessSignalled(readPipe(path === STDIN ? process.stdin : createReadStream(path), pace));
+  if (statOf(path)?.isDirectory()) throw new NotATranscriptError("this is a directory. Name a file.");
+  const fd = explained("cannot be read", "Check the path and its permissions.", () => openSync(path, "r"));
+  const stats = fstatSync(fd);
+  const file = fileSource(fd, stats.size);
+  const gzipped = isGzip(file.cursor()(0, Math.min(file.size, GZIP_MAGIC.length)));
+  const source = gzipped ? await spooled(gunzipped(copiedChunks(file)), pace).finally(file.close) : file;
+  return { source, gzipped, stats, mode: (stats.mode & 0o666) | PRIVATE_MODE };
 }

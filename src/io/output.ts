@@ -1,8 +1,9 @@
-import { closeSync, existsSync, mkdirSync, openSync, type Stats, statSync } from "node:fs";
+import { fstatSync, mkdirSync, type Stats } from "node:fs";
 import { dirname } from "node:path";
 import { explained } from "../errors.js";
 import { copiedChunks } from "./input.js";
-import { realTarget } from "./paths.js";
+import { isStream, realTarget } from "./paths.js";
+import { unlessSignalled } from "./signals.js";
 import { append, Sink } from "./sink.js";
 import { Spool } from "./spool.js";
 import { type Guard, StagedFile } from "./staged-file.js";
@@ -19,14 +20,21 @@ export interface Output {
   close(): void;
 }
 
-export function writeToStdout(bytes: Buffer | string): Promise<void> {
-  return new Promise((done, fail) => process.stdout.write(bytes, (error) => (error ? fail(error) : done())));
-}
-
 const guardFor =
   (path: string): Guard =>
   (operation) =>
-    explained(`cannot write ${path}`, "Make room there, or choose another place with -o.", operation);
+    explained(`cannot write ${path}`, "Check the permissions and free space there, or write elsewhere.", operation);
+
+export async function writeToStdout(bytes: Buffer): Promise<void> {
+  // Node takes a partial write to a file for a whole one, so a full disk would cut the output short in silence.
+  if (fstatSync(1).isFile()) return guardFor("to stdout")(() => append(1, bytes));
+  return new Promise((done, fail) => process.stdout.write(bytes, (error) => (error ? fail(error) : done())));
+}
+
+async function writeToStream(path: string, chunks: Iterable<Buffer>): Promise<void> {
+  if (path !== STDOUT) return (await import("node:fs/promises")).writeFile(path, chunks);
+  for (const chunk of chunks) await writeToStdout(chunk);
+}
 
 export function nullOutput(): Output {
   const sink = new Sink();
@@ -39,13 +47,7 @@ function streamOutput(): Output {
   return {
     sink: spool.sink,
     finish: async () => 0,
-    async commit(path) {
-      const guard = guardFor(path);
-      const fd = path === STDOUT ? undefined : guard(() => openSync(path, "w"));
-      for (const chunk of copiedChunks(spool.source()))
-        await (fd === undefined ? writeToStdout(chunk) : guard(() => append(fd, chunk)));
-      if (fd !== undefined) closeSync(fd);
-    },
+    commit: (path) => unlessSignalled(writeToStream(path, copiedChunks(spool.source()))),
     close: () => spool.close(),
   };
 }
@@ -86,6 +88,5 @@ function fileOutput(planned: string, { mode, gzip, replacing }: FileOptions): Ou
 }
 
 export function openOutput(path: string, options: FileOptions): Output {
-  const isStream = path === STDOUT || (existsSync(path) && !statSync(path).isFile());
-  return isStream ? streamOutput() : fileOutput(path, options);
+  return path === STDOUT || isStream(path) ? streamOutput() : fileOutput(path, options);
 }

@@ -1,13 +1,27 @@
-import { existsSync, realpathSync, statSync } from "node:fs";
-import { dirname, join, resolve, sep } from "node:path";
+import { existsSync, realpathSync, type Stats, statSync } from "node:fs";
+import { basename, dirname, join, resolve, sep } from "node:path";
+
+/** Undefined for a path that leads nowhere, whatever the cause. Opening it tells the cause. */
+export function statOf(path: string): Stats | undefined {
+  return existsSync(path) ? statSync(path) : undefined;
+}
+
+/** A pipe or a device. */
+export function isStream(path: string): boolean {
+  const stats = statOf(path);
+  return stats !== undefined && !stats.isFile() && !stats.isDirectory();
+}
 
 export function isInside(path: string, directory: string): boolean {
   return `${resolve(path)}${sep}`.startsWith(join(resolve(directory), sep));
 }
 
-/** The file that a path stands for. A link is written through, not replaced. */
+/** The place that a path stands for, whether or not it exists yet. A link is written through, not replaced. */
 export function realTarget(path: string): string {
-  return existsSync(path) && statSync(path).isFile() ? realpathSync.native(path) : resolve(path);
+  const stats = statOf(path);
+  if (stats?.isFile() || stats?.isDirectory()) return realpathSync.native(path);
+  const absolute = resolve(path);
+  return absolute === dirname(absolute) ? absolute : join(realTarget(dirname(absolute)), basename(absolute));
 }
 
 export function commonFolder(folders: readonly string[]): string {
