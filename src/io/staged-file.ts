@@ -49,10 +49,13 @@ export class StagedFile {
 
   /** Takes on the mode of the file that it replaces, and its owner where the process may. */
   resemble({ mode, uid, gid }: Stats): void {
-    this.guard(() => {
-      if (process.getuid?.() === 0) fchownSync(this.#open(), uid, gid);
-      fchmodSync(this.#open(), mode);
-    });
+    const fd = this.guard(() => this.#open());
+    try {
+      fchownSync(fd, process.getuid?.() === 0 ? uid : -1, gid);
+    } catch {
+      // Only a member may hand a file to a group, and some file systems have no owners.
+    }
+    this.guard(() => fchmodSync(fd, mode));
   }
 
   commit(path: string, durable = false): void {

@@ -4,7 +4,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { CtxwinError } from "../errors.js";
 import type { Format, Session } from "../formats/format.js";
 import { nullOutput, type Output, openOutput, STDOUT } from "../io/output.js";
-import { realTarget } from "../io/paths.js";
+import { isStream, realTarget } from "../io/paths.js";
 import type { Agent } from "../sessions/agent.js";
 import { agentFor } from "../sessions/agents.js";
 import { folderOf, prefixFor } from "../store/locate.js";
@@ -25,11 +25,16 @@ export function storePlace(run: Run, format: Format | undefined): { store: strin
   const { job, settings } = run;
   const planned = plannedPath(run);
   // A device such as /dev/null has no folder that could hold a store.
-  const folder = existsSync(planned) && !statSync(planned).isFile() ? process.cwd() : folderOf(planned);
+  const folder = isStream(planned) ? process.cwd() : folderOf(planned);
   const root = job.destination.kind === "file" ? job.destination.root : undefined;
-  const store = resolve(settings.spillDir ?? join(root ?? folder, STORE_NAME));
+  // Real paths, because ".." in a pointer leads out of a linked folder's real place.
+  const store =
+    settings.spillDir === undefined
+      ? join(root === undefined ? folder : realTarget(root), STORE_NAME)
+      : realTarget(settings.spillDir);
+  const given = settings.pointerPrefix?.replace(/[^/\\:]$/, "$&/");
   // An agent's working directory is not the folder of its session file.
-  return { store, prefix: settings.pointerPrefix ?? prefixFor(store, format?.isSession ? undefined : folder) };
+  return { store, prefix: given ?? prefixFor(store, format?.isSession ? undefined : folder) };
 }
 
 /** Where one run's transcript goes, and the checks that make it safe to put it there. */
@@ -58,8 +63,8 @@ export class Target {
   }
 
   /** Call once the transcript has been read. A fork of a session gets its name and id here. */
-  admit(format: Format, session: Session | undefined): void {
-    const agent = agentFor(format);
+  admit(format: Format | undefined, session: Session | undefined): void {
+    const agent = format && agentFor(format);
     const { path } = this.run.job;
     if (agent && session?.resumable) {
       if (this.#forks) this.newId = randomUUID();

@@ -1,6 +1,7 @@
-import { existsSync, lstatSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { STDIN } from "../io/input.js";
+import { realTarget } from "../io/paths.js";
 import { extensionOf, SPILL_NAME, STORE_NAME, spillName } from "../transcript/spill-names.js";
 import { GITIGNORE } from "./store.js";
 
@@ -13,18 +14,15 @@ export function isStore(directory: string): boolean {
 }
 
 export function folderOf(path: string): string {
-  return path === STDIN ? process.cwd() : dirname(resolve(path));
+  return path === STDIN ? process.cwd() : dirname(realTarget(path));
 }
 
 /** Where a file's store may be: beside it, in the working directory, or at the root of an `--out-dir` above it. */
 export function storesFor(path: string, spillDir: string | undefined): string[] {
-  const folders = [folderOf(path), folderOf(existsSync(path) ? realpathSync(path) : path), process.cwd()];
+  const folders = [folderOf(path), dirname(resolve(path)), process.cwd()];
   for (let folder = folderOf(path); folder !== dirname(folder); folder = dirname(folder)) folders.push(dirname(folder));
-  const stores = [
-    ...(spillDir === undefined ? [] : [resolve(spillDir)]),
-    ...folders.map((folder) => join(folder, STORE_NAME)),
-  ];
-  return [...new Set(stores)];
+  const stores = [...(spillDir === undefined ? [] : [spillDir]), ...folders.map((folder) => join(folder, STORE_NAME))];
+  return [...new Set(stores.map(realTarget))];
 }
 
 /** What pointers to `store` begin with: relative to the folder `from`, or absolute without one. */
