@@ -1,18 +1,17 @@
-import { existsSync, statSync } from "node:fs";
 import { extname, join, relative, resolve } from "node:path";
 import { isatty } from "node:tty";
 import { CtxwinError } from "../errors.js";
 import { STDIN } from "../io/input.js";
 import { STDOUT } from "../io/output.js";
-import { commonFolder, realTarget } from "../io/paths.js";
+import { commonFolder, isStream, realTarget, statOf } from "../io/paths.js";
 import type { Destination, Job } from "../pipeline/job.js";
 import type { Flags } from "./flags.js";
 import type { NamedInput } from "./inputs.js";
 
-const isPipe = (path: string): boolean => path === STDIN || (existsSync(path) && !statSync(path).isFile());
+const isPipe = (path: string): boolean => path === STDIN || isStream(path);
 
 function fileOrInPlace(input: string, path: string, root?: string): Destination {
-  if (existsSync(path) && statSync(path).isDirectory())
+  if (path.endsWith("/") || statOf(path)?.isDirectory())
     throw new CtxwinError(`${path} is a directory. Name a file, or use --out-dir.`);
   return !isPipe(input) && realTarget(input) === realTarget(path) ? { kind: "in-place" } : { kind: "file", path, root };
 }
@@ -27,26 +26,35 @@ function destinationOf({ path, by }: NamedInput, flags: Flags, several: boolean,
   if (several && (output !== undefined || !dryRun)) {
     throw new CtxwinError("several inputs need a place each. Use --out-dir DIR, --in-place, --fork or --dry-run.");
   }
-  if (output !== undefined) return output === STDOUT ? { kind: "stdout" } : fileOrInPlace(path, output);
+  if (output !== undefined)
+    return [STDOUT, "/dev/stdout"].includes(output) ? { kind: "stdout" } : fileOrInPlace(path, output);
   return { kind: !isPipe(path) && (several || by === "session" || isatty(1)) ? "fork" : "stdout" };
 }
 
-/** Refuses a report or rejects file that would overwrite a transcript. */
+/** Refuses a run in which one file that it writes would overwrite an input, or another such file. */
+function checkOverwrites(jobs: readonly Job[], { report, rejects }: Flags): void {
+  const outputs = jobs.flatMap(({ destination }) =>
+    destination.kind === "file" && !isStream(destination.path) ? [destination.path] : [],
+  );
+  const sideFiles = [report, rejects].filter((path) => path !== undefined);
+  if (outputs.length + sideFiles.length === 0) return;
+  const taken = new Set([STDOUT, ...jobs.map(({ path }) => path)].map(realTarget));
+  for (const path of [...outputs, ...sideFiles]) {
+    const place = realTarget(path);
+    if (taken.has(place))
+      throw new CtxwinError(`${path} is already an input or output of this run. Choose another place.`);
+    taken.add(place);
+  }
+}
+
 function checkSideFiles(jobs: readonly Job[], { report, rejects }: Flags): void {
   if (report !== undefined && ![".json", ".html", ".htm"].includes(extname(report).toLowerCase())) {
     throw new CtxwinError(`--report cannot be "${report}". Allowed: a name that ends in .json or .html.`);
   }
   if (rejects !== undefined && jobs.length > 1)
     throw new CtxwinError("--rejects takes one input. Run the files one at a time.");
-  for (const [flag, file] of Object.entries({ "--report": report, "--rejects": rejects })) {
-    const taken =
-      file === undefined
-        ? []
-        : jobs.flatMap(({ path, destination }) => [path, destination.kind === "file" ? destination.path : STDOUT]);
-    if (taken.some((path) => realTarget(path) === realTarget(file ?? ""))) {
-      throw new CtxwinError(`${flag} ${file} is this run's input or output. Choose another name.`);
-    }
-  }
+  const folder = [report, rejects].find((path) => path !== undefined && statOf(path)?.isDirectory());
+  if (folder) throw new CtxwinError(`${folder} is a directory. Name a file.`);
 }
 
 /** A command that writes no transcript is planned as a dry run, so that `stats` counts the same pointers. */
@@ -58,5 +66,6 @@ export function planJobs(inputs: readonly NamedInput[], flags: Flags, writes: bo
     destination: destinationOf(input, writes ? flags : { dryRun: true }, inputs.length > 1, mirrorRoot),
   }));
   checkSideFiles(jobs, flags);
+  checkOverwrites(jobs, flags);
   return jobs;
 }

@@ -42,6 +42,12 @@ function parseJobs(text: string): number {
   return Number(text);
 }
 
+/** An unset shell variable must not come to mean the working directory. */
+export function parsePath(text: string): string {
+  if (text === "") throw new InvalidArgumentError("Give a path.");
+  return text;
+}
+
 export const grouped = (heading: string, options: Option[]): Option[] =>
   options.map((option) => option.helpGroup(heading));
 export const olderThan = (description: string): Option =>
@@ -61,8 +67,10 @@ export function inputFlags(): Option[] {
 
 export function outputFlags(): Option[] {
   return grouped("Output:", [
-    new Option("-o, --output <file>", "write to this file (- is stdout)").conflicts(["outDir", "inPlace", "fork"]),
-    new Option("--out-dir <dir>", "mirror the input tree here").conflicts(["inPlace", "fork"]),
+    new Option("-o, --output <file>", "write to this file (- is stdout)")
+      .argParser(parsePath)
+      .conflicts(["outDir", "inPlace", "fork"]),
+    new Option("--out-dir <dir>", "mirror the input tree here").argParser(parsePath).conflicts(["inPlace", "fork"]),
     new Option("--in-place", "replace the input atomically").conflicts("fork"),
     new Option("--fork", "write a copy beside the input, or a new agent session"),
     new Option("--force", "let --fork overwrite an earlier copy"),
@@ -73,7 +81,7 @@ export function outputFlags(): Option[] {
 export function rewriteFlags(): Option[] {
   return grouped("Output:", [
     new Option("--discard", "keep no spill files and no undo record"),
-    new Option("--rejects <file>", "set a dataset's bad conversations aside, and go on"),
+    new Option("--rejects <file>", "set a dataset's bad conversations aside, and go on").argParser(parsePath),
   ]);
 }
 

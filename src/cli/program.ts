@@ -2,7 +2,16 @@ import { Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import type { CommandName } from "../report/types.js";
 import { printable } from "../text.js";
-import { type Flags, grouped, inputFlags, olderThan, outputFlags, reportFlags, rewriteFlags } from "./flags.js";
+import {
+  type Flags,
+  grouped,
+  inputFlags,
+  olderThan,
+  outputFlags,
+  parsePath,
+  reportFlags,
+  rewriteFlags,
+} from "./flags.js";
 import { policyFlags } from "./policy-flags.js";
 import { runCommand } from "./run-command.js";
 
@@ -100,7 +109,7 @@ export function buildProgram(finish: (exitCode: number) => void): Command {
   program
     .command("clean")
     .description("free old spill files and undo records")
-    .argument("[store]", "a store, or a folder above some (default: ./large_tool_results)")
+    .argument("[store]", "a store, or a folder above some (default: ./large_tool_results)", parsePath)
     .addOption(olderThan("remove what is older than this, such as 30d").makeOptionMandatory())
     .option("--dry-run", "remove nothing, only report")
     .option("--json", "print JSON")

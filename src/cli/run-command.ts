@@ -83,7 +83,9 @@ export async function runCommand(command: CommandName, paths: readonly string[],
   const recent = new Set(inputs.filter((input) => !isOldEnough(input, flags.olderThan)).map(({ path }) => path));
   const jobs = planned.filter(({ path }) => !recent.has(path));
 
-  const { from, rejects, discard, dryRun, force, quiet = false } = flags;
+  const { from, rejects, discard, dryRun, quiet = false } = flags;
+  // A bare dry run is planned as a fork, but an earlier fork is not in its way.
+  const force = flags.force || (dryRun && !flags.fork);
   const settings: Settings = {
     ...{ command, from, rejects, discard, dryRun, force },
     policy: policyFor(command, options, flags, jobs),

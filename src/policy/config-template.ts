@@ -2,8 +2,8 @@ export const CONFIG_NAMES = ["ctxwin.config.yaml", "ctxwin.config.yml", "ctxwin.
 
 export const CONFIG_TEMPLATE = `# ctxwin settings. Flags win over this file. Remove a "# " to turn a setting on.
 
-# none, balanced or aggressive. Without a preset, only the passes named below run, plus eviction.
-preset: balanced
+# With no pass named, balanced runs. Otherwise only the named passes do, plus eviction and any preset.
+# preset: balanced              # none, balanced or aggressive
 
 # prune:
 #   keepLast: 10                # older results become one-line stubs; all tools count together

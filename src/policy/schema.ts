@@ -53,8 +53,9 @@ const schema = section({
   tokenizer: oneOf(TOKENIZERS),
   rules: section(Object.fromEntries(RULE_NAMES.map((name) => [name, oneOf(SEVERITIES)]))),
   maxWarnings: integer(0),
-  spillDir: text,
-  pointerPrefix: text,
+  spillDir: z.string("a path").check(z.minLength(1, "a path")),
+  // A stub is recognised as one line, also inside JSON arguments.
+  pointerPrefix: text.check(z.regex(/^[^\p{Cc}"]*$/u, "text without control characters or double quotes")),
 });
 
 /** Options that the schema refuses. */
