@@ -1,9 +1,8 @@
-import { statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { isatty } from "node:tty";
 import { CtxwinError, explained } from "../errors.js";
 import { STDIN } from "../io/input.js";
-import { isInside, realTarget } from "../io/paths.js";
+import { isInside, realTarget, statOf } from "../io/paths.js";
 import type { Flags } from "./flags.js";
 
 export interface NamedInput {
@@ -16,11 +15,6 @@ export interface NamedInput {
 
 const SESSION_ID = /^[0-9a-f]{8}[0-9a-f-]{0,28}$/i;
 const GLOB = /[*?[{]/;
-
-const statOf = (path: string): ReturnType<typeof statSync> =>
-  explained(`cannot read ${path}`, "Check the path and its permissions.", () =>
-    statSync(path, { throwIfNoEntry: false }),
-  );
 
 async function expand(argument: string, ignore: readonly string[]): Promise<NamedInput[]> {
   if (argument === STDIN) return [{ path: STDIN, root: ".", by: "path" }];
@@ -38,7 +32,8 @@ async function expand(argument: string, ignore: readonly string[]): Promise<Name
       );
     return found.map((file) => ({ ...file, by: "walk" }));
   }
-  if (stats && ignore.length > 0 && (await import("../io/find-files.js")).isIgnored(argument, ignore)) return [];
+  if (stats?.isFile() && ignore.length > 0 && (await import("../io/find-files.js")).isIgnored(argument, ignore))
+    return [];
   if (stats || !SESSION_ID.test(argument)) return [{ path: argument, root: dirname(argument), by: "path" }];
   const session = (await import("../sessions/discover.js")).sessionById(argument);
   if (!session)
@@ -88,5 +83,5 @@ export async function findInputs(
 }
 
 export function isOldEnough({ path }: NamedInput, age: number | undefined): boolean {
-  return age === undefined || path === STDIN || Number(statOf(path)?.mtimeMs ?? 0) <= Date.now() - age;
+  return age === undefined || path === STDIN || (statOf(path)?.mtimeMs ?? 0) <= Date.now() - age;
 }

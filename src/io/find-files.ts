@@ -1,11 +1,10 @@
-import { statSync } from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
 import fastGlob from "fast-glob";
 import { STORE_NAME } from "../transcript/spill-names.js";
-import { isInside } from "./paths.js";
+import { isInside, statOf } from "./paths.js";
 
 const TRANSCRIPT_FILES = "**/*.{jsonl,ndjson,json}{,.gz}";
-const NEVER_WALKED = [STORE_NAME, "node_modules", ".git"].map((name) => `**/${name}/**`);
+const NEVER_WALKED = [STORE_NAME, "node_modules", ".git"];
 const OWN_OUTPUTS = /\.(?:compact|repaired|restored)\.(?:jsonl|ndjson|json)(?:\.gz)?$|^ctxwin\.config\./;
 
 export interface Found {
@@ -26,9 +25,9 @@ function list(root: string, pattern: string, ignore: readonly string[]): string[
   const options = { cwd: root, dot: true, followSymbolicLinks: false, onlyFiles: false, suppressErrors: false };
   const patterns = ignore.flatMap((ignored) => ignorePatterns(ignored, root));
   return fastGlob
-    .sync(pattern, { ...options, ignore: [...NEVER_WALKED, ...patterns] })
+    .sync(pattern, { ...options, ignore: patterns })
     .map((path) => join(root, path))
-    .filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
+    .filter((path) => statOf(path)?.isFile());
 }
 
 /** Whether `--ignore` covers a file that was named, as a shell's own glob names them. */
@@ -40,13 +39,14 @@ export function isIgnored(path: string, ignore: readonly string[]): boolean {
 /** The files under a directory, or those that a glob matches, in a stable order. */
 export function findFiles(argument: string, isDirectory: boolean, ignore: readonly string[]): Found[] {
   const tasks = isDirectory ? [{ base: argument, positive: [] }] : fastGlob.generateTasks(argument);
+  const asksForOutputs = !isDirectory && /\.(?:compact|repaired|restored)\./.test(basename(argument));
   return tasks.flatMap(({ base, positive }) => {
     const patterns = isDirectory
       ? [TRANSCRIPT_FILES]
       : positive.map((glob) => (base === "." ? glob : glob.slice(base.length).replace(/^\//, "")));
     return patterns
-      .flatMap((pattern) => (pattern ? list(base, pattern, ignore) : []))
-      .filter((path) => !OWN_OUTPUTS.test(basename(path)))
+      .flatMap((pattern) => (pattern ? list(base, pattern, [...NEVER_WALKED, ...ignore]) : []))
+      .filter((path) => asksForOutputs || !OWN_OUTPUTS.test(basename(path)))
       .sort()
       .map((path) => ({ path, root: base }));
   });

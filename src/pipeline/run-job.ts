@@ -16,9 +16,10 @@ const COMMANDS: Record<CommandName, (run: Run) => Promise<void>> = {
   validate: validateFile,
 };
 
-/** A project holds `.json` files with comments and other liberties, which are nobody's transcripts. */
-function isOtherJson(job: Job, report: FileReport): boolean {
-  return job.found && /\.json(?:\.gz)?$/.test(job.path) && report.before.messages === 0 && report.status === "invalid";
+/** A walk meets `.json` files with comments, and a glob meets prose. Only JSONL has to parse. */
+function isOtherText(job: Job, report: FileReport): boolean {
+  const isJsonl = /\.(?:jsonl|ndjson)(?:\.gz)?$/.test(job.path);
+  return job.found && !isJsonl && report.before.messages === 0 && report.status === "invalid";
 }
 
 /** One command on one file. A failure becomes the file's status, so that it stops no other file. */
@@ -29,7 +30,7 @@ export async function runJob(job: Job, settings: Settings, pace: Pace): Promise<
     await pace.pause();
     input = await openInput(job.path, pace);
     await COMMANDS[settings.command](new Run(job, settings, input, report, pace));
-    return isOtherJson(job, report) ? { ...emptyFileReport(job.path), status: "skipped", error: "not JSON." } : report;
+    return isOtherText(job, report) ? { ...emptyFileReport(job.path), status: "skipped", error: "not JSON." } : report;
   } catch (error) {
     const isFileFault = error instanceof CtxwinError || (isSystemError(error) && error.code !== "EPIPE");
     if (!isFileFault) throw error;

@@ -1,10 +1,10 @@
 import { statSync } from "node:fs";
 import { basename } from "node:path";
 import fastGlob from "fast-glob";
-import { CtxwinError } from "../errors.js";
+import { CtxwinError, isSystemError } from "../errors.js";
 import { linesOf } from "../io/lines.js";
 import { withFile } from "../io/source.js";
-import { asObject, tryParse } from "../json/value.js";
+import { asObject, type JsonObject, tryParse } from "../json/value.js";
 import { label } from "../text.js";
 import { AGENTS } from "./agents.js";
 
@@ -18,11 +18,23 @@ export interface SessionFile {
   modified: Date;
 }
 
+/** One file that cannot be read must not hide the other sessions. */
+function headerOf(path: string): JsonObject {
+  try {
+    return withFile(path, (source) => asObject(tryParse(linesOf(source).next().value?.bytes.toString() ?? "")));
+  } catch (error) {
+    if (error instanceof CtxwinError || isSystemError(error)) return {};
+    throw error;
+  }
+}
+
 /** False where the first line names another working directory, or marks a Codex subagent. */
-function belongsTo(path: string, cwd: string | undefined): boolean {
-  const header = withFile(path, (source) => asObject(tryParse(linesOf(source).next().value?.bytes.toString() ?? "")));
+function belongsTo({ agent, path }: SessionFile, cwd: string | undefined): boolean {
+  const header = headerOf(path);
   const fields = header.type === "session_meta" ? asObject(header.payload) : header.type === "session" ? header : {};
-  return !asObject(fields.source).subagent && (cwd === undefined || (fields.cwd ?? cwd) === cwd);
+  // Only Claude Code's folder tells the project. A file of another agent with no header belongs to none.
+  const project = agent === "claude-code" ? cwd : fields.cwd;
+  return !asObject(fields.source).subagent && (cwd === undefined || project === cwd);
 }
 
 function listFiles(cwd: string | undefined): SessionFile[] {
@@ -40,11 +52,11 @@ function listFiles(cwd: string | undefined): SessionFile[] {
 
 /** The sessions of one working directory, or of all without one, newest first. */
 export function findSessions(cwd: string | undefined): SessionFile[] {
-  return listFiles(cwd).filter(({ path }) => belongsTo(path, cwd));
+  return listFiles(cwd).filter((file) => belongsTo(file, cwd));
 }
 
 export function latestSession(cwd: string): SessionFile {
-  const latest = listFiles(cwd).find(({ path }) => belongsTo(path, cwd));
+  const latest = listFiles(cwd).find((file) => belongsTo(file, cwd));
   if (latest) return latest;
   throw new CtxwinError(
     `no Claude Code, Codex or pi session was found for ${cwd}. "ctxwin sessions --all" lists those of every project.`,
