@@ -1,11 +1,12 @@
-import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { CtxwinError } from "../errors.js";
+import { statOf } from "../io/paths.js";
 import { jsonText } from "../report/json.js";
 import { formatBytes } from "../report/numbers.js";
 import { REPORT_VERSION } from "../report/types.js";
 import { cleanStore } from "../store/clean.js";
 import { isStore } from "../store/locate.js";
+import { listRecords } from "../store/undo-record.js";
 import { plural, printable } from "../text.js";
 import { STORE_NAME } from "../transcript/spill-names.js";
 import type { Flags } from "./flags.js";
@@ -14,8 +15,8 @@ import { print } from "./print.js";
 
 /** The path itself if it is a store, or else every store below it. */
 async function storesAt(path: string): Promise<string[]> {
-  if (!existsSync(path)) return [];
-  if (isStore(path)) return [path];
+  if (!statOf(path)?.isDirectory()) return [];
+  if (isStore(path) || listRecords(path).length > 0) return [path];
   const { default: fastGlob } = await import("fast-glob");
   const options = {
     cwd: path,

@@ -8,6 +8,7 @@ import { Rewrite } from "../rewrite/rewrite.js";
 import { storesFor } from "../store/locate.js";
 import { findRecord, undo } from "../store/undo-reader.js";
 import type { UndoSummary } from "../store/undo-record.js";
+import type { Conversation } from "./conversations.js";
 import type { Run } from "./job.js";
 import { Splicer } from "./splicer.js";
 import { Target } from "./target.js";
@@ -29,35 +30,46 @@ function appendTail(restored: Spool, file: Source, from: number): void {
   restored.sink.copy(read, from, file.size);
 }
 
-async function sizeUp(run: Run, source: Source): Promise<Tally> {
+/** Restoring goes by bytes, so a file that only `--from` could read comes back too, without figures. */
+async function* readableConversations(run: Run, source: Source): AsyncGenerator<Conversation, undefined> {
+  try {
+    yield* run.conversations(source, run.layoutOf(source));
+  } catch (error) {
+    if (!(error instanceof CtxwinError)) throw error;
+  }
+}
+
+async function tallyOf(conversations: AsyncIterable<Conversation>, first?: Conversation): Promise<Tally> {
   const tally = new Tally();
-  if (source.size > 0)
-    for await (const conversation of run.conversations(source, run.layoutOf(source))) tally.addInput(conversation);
-  tally.before.bytes = source.size;
+  if (first) tally.addInput(first);
+  for await (const conversation of conversations) tally.addInput(conversation);
   return tally;
 }
 
 /** Writes the restored transcript. A session that has grown, or is forked, keeps or gets an id of its own. */
 async function deliver(run: Run, source: Source, grownFrom: UndoSummary | undefined): Promise<void> {
-  const layout = run.layoutOf(source);
-  const target = new Target(run, layout.name === "messages" ? layout.format : undefined);
+  const conversations = readableConversations(run, source);
+  const { value: first } = await conversations.next();
+  const target = new Target(run, first?.format);
   const splicer = new Splicer(source, target.output.sink);
-  const tally = new Tally();
   try {
-    for await (const conversation of run.conversations(source, layout)) {
-      const { format, session, outline, records } = conversation;
-      const keptId = grownFrom?.sessionId;
-      if (tally.conversations === 0) target.admit(format, session && { ...session, id: keptId ?? session.id });
-      tally.addInput(conversation);
-      if (!session || !(grownFrom || target.newId)) continue;
-      const rewrite = new Rewrite(conversation, { edits: [], outline }, splicer.view, target.newId ?? keptId);
-      await splicer.applyAll(rewrite, records, { spill: (text) => text, pace: run.pace });
+    const keptId = grownFrom?.sessionId;
+    target.admit(first?.format, first?.session && { ...first.session, id: keptId ?? first.session.id });
+    if (first?.session && (grownFrom || target.newId)) {
+      const rewrite = new Rewrite(first, { edits: [], outline: first.outline }, splicer.view, target.newId ?? keptId);
+      await splicer.applyAll(rewrite, first.records, { spill: (text) => text, pace: run.pace });
     }
     splicer.finish();
-    const { before } = await sizeUp(run, run.input.source);
-    const after = { ...tally.before, bytes: target.output.sink.size };
-    Object.assign(run.report, { format: tally.figures().format, layout: layout.name, before, after });
-    await target.commit(await target.output.finish());
+    const restored = await tallyOf(conversations, first);
+    const compacted = await tallyOf(readableConversations(run, run.input.source));
+    Object.assign(run.report, {
+      format: restored.figures().format,
+      before: { ...compacted.before, bytes: run.input.source.size },
+      after: { ...restored.before, bytes: target.output.sink.size },
+    });
+    const bytesOnDisk = await target.output.finish();
+    await run.pace.pause();
+    await target.commit(bytesOnDisk);
   } finally {
     target.output.close();
   }
@@ -92,7 +104,7 @@ export async function restoreFile(run: Run): Promise<void> {
     report.notes.push(
       grown
         ? `The ${file.size - output.bytes} bytes appended since the run are kept.`
-        : "The original is back, checked against its SHA-256.",
+        : `The original ${settings.dryRun ? "can be restored" : "is back"}, checked against its SHA-256.`,
     );
     if (!grown && summary.sessionId && job.destination.kind === "in-place") {
       report.warnings.push(

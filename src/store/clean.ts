@@ -1,8 +1,9 @@
-import { lstatSync, readdirSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { lstatSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { sumOf } from "../collections.js";
 import { TEMP_PREFIX } from "../io/staged-file.js";
 import { SPILL_NAME } from "../transcript/spill-names.js";
+import { isSpill } from "./locate.js";
 import { listRecords, withRecord } from "./undo-record.js";
 
 /** A run in progress may be slow, but not this slow. */
@@ -29,14 +30,18 @@ export async function cleanStore(store: string, cutoff: number, dryRun: boolean)
   for (const path of records) {
     if (!oldRecords.has(path)) for (const name of await withRecord(path, ({ spills }) => spills)) used.add(name);
   }
-  const pathsOf = (test: (name: string) => boolean): string[] =>
-    readdirSync(store)
+  const pathsIn = (folder: string, test: (name: string) => boolean): string[] =>
+    readdirSync(folder)
       .filter(test)
-      .map((name) => join(store, name));
-  const spills = pathsOf((name) => SPILL_NAME.test(name) && !used.has(name)).filter(isOld);
-  const abandoned = pathsOf((name) => name.startsWith(TEMP_PREFIX)).filter(
-    olderThan(Math.min(cutoff, Date.now() - ABANDONED_AFTER_MS)),
-  );
+      .map((name) => join(folder, name));
+  // A folder given as --spill-dir may hold the user's own files, whose names look the same.
+  const spills = pathsIn(store, (name) => SPILL_NAME.test(name) && !used.has(name))
+    .filter(isOld)
+    .filter((path) => lstatSync(path).isFile() && isSpill(basename(path), readFileSync(path)));
+  // Half an output lies beside the store.
+  const abandoned = [store, dirname(store)]
+    .flatMap((folder) => pathsIn(folder, (name) => name.startsWith(TEMP_PREFIX)))
+    .filter(olderThan(Math.min(cutoff, Date.now() - ABANDONED_AFTER_MS)));
 
   const bytes = sumOf([...oldRecords, ...spills], (path) => lstatSync(path).size);
   if (!dryRun)

@@ -13,6 +13,11 @@ export function isStore(directory: string): boolean {
   );
 }
 
+/** Whether a file's content is what its name says. */
+export function isSpill(name: string, content: Buffer): boolean {
+  return spillName(content, extensionOf(name), name.indexOf(".")) === name;
+}
+
 export function folderOf(path: string): string {
   return path === STDIN ? process.cwd() : dirname(realTarget(path));
 }
@@ -62,7 +67,6 @@ export class SpillFinder {
   readRelative(pointer: string): Buffer | undefined {
     const path = isAbsolute(pointer) ? undefined : this.find(pointer);
     const content = path === undefined ? undefined : readFileSync(path);
-    const name = basename(pointer);
-    return content && spillName(content, extensionOf(name), name.indexOf(".")) === name ? content : undefined;
+    return content && isSpill(basename(pointer), content) ? content : undefined;
   }
 }

@@ -38,11 +38,10 @@ function longestMatches(source: Source, stores: readonly string[]): UndoListing[
 
 /** The path of the undo record for `source`, which was read from `path`, or undefined if there is none. */
 export async function findRecord(source: Source, path: string, stores: readonly string[]): Promise<string | undefined> {
-  const matches = await Promise.all(
-    longestMatches(source, stores).map((listing) =>
-      withRecord(listing.path, (summary) => ({ ...summary, record: listing.path })),
-    ),
-  );
+  const matches: (UndoSummary & { record: string })[] = [];
+  // One at a time, since thousands of files can share an output.
+  for (const { path: record } of longestMatches(source, stores))
+    matches.push({ ...(await withRecord(record, (summary) => summary)), record });
   const recorded = matches.filter(({ output }) => output.path === path);
   const candidates = recorded.length > 0 ? recorded : matches;
   if (new Set(candidates.map(({ input }) => input.sha256)).size <= 1) return candidates[0]?.record;

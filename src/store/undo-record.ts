@@ -41,7 +41,7 @@ export interface UndoListing {
 
 export function damaged(path: string): CtxwinError {
   return new CtxwinError(
-    `the undo record ${path} has been altered or cut short, so nothing was restored. Put back an intact copy of it.`,
+    `the undo record ${path} has been altered or cut short, so nothing was changed. Put back an intact copy of it.`,
   );
 }
 
