@@ -19,6 +19,7 @@ export function screenOf(stream: Stream): Screen {
   return {
     style: new Chalk({ level: colour ? 1 : 0 }),
     columns: (isTerminal && process[stream].columns) || DEFAULT_COLUMNS,
+    isTerminal,
   };
 }
 

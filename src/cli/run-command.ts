@@ -30,18 +30,11 @@ function policyFor(command: CommandName, options: CheckedOptions, flags: Flags, 
   return resolvePolicy({ preset: "none", rules: options.rules, tokenizer: options.tokenizer, budget, reasoning });
 }
 
-function buildReport(
-  files: FileReport[],
-  { command, policy, dryRun = false }: Settings,
-  maxWarnings: number | undefined,
-): Report {
+function buildReport(files: FileReport[], { command, policy, dryRun = false }: Settings): Report {
   const total = totalOf(files);
   const warnings = total.ok > 0 ? unmatchedToolWarnings(policy, total.tools) : [];
   if (policy.window.keepFirst > 0 && policy.window.maxMessages === undefined && policy.budget === undefined) {
     warnings.push("--keep-first has no effect without --max-messages or --budget.");
-  }
-  if (maxWarnings !== undefined && total.warnings > maxWarnings) {
-    warnings.push(`Found ${plural(total.warnings, "warning")}, and --max-warnings allows ${maxWarnings}.`);
   }
   const described = command === "compact" ? describePolicy(policy) : undefined;
   return {
@@ -101,8 +94,7 @@ export async function runCommand(command: CommandName, paths: readonly string[],
     ({ path }): FileReport =>
       done.get(path) ?? { ...emptyFileReport(path), status: "skipped", error: "newer than --older-than." },
   );
-  const maxWarnings = command === "validate" ? options.maxWarnings : undefined;
-  const report = buildReport(files, settings, maxWarnings);
+  const report = buildReport(files, settings);
 
   const reporter = flags.json ? "json" : (flags.reporter ?? "pretty");
   const stream: Stream =
@@ -118,6 +110,9 @@ export async function runCommand(command: CommandName, paths: readonly string[],
   const foundNothing = skipped === files.length && recent.size === 0;
   if (foundNothing && !ownsStderr)
     printError(`no transcript ${command === "restore" ? "with an undo record " : ""}was found. Check the path.`);
+  const tooManyWarnings = command === "validate" && warnings > (options.maxWarnings ?? warnings);
+  if (tooManyWarnings)
+    printError(`found ${plural(warnings, "warning")}, and --max-warnings allows ${options.maxWarnings}.`);
   if (failed > 0 || foundNothing) return EXIT.failure;
-  return invalid > 0 || warnings > (maxWarnings ?? warnings) ? EXIT.invalid : EXIT.done;
+  return invalid > 0 || tooManyWarnings ? EXIT.invalid : EXIT.done;
 }

@@ -6,18 +6,18 @@ import { conversationsOf } from "../pipeline/conversations.js";
 import { detectLayout } from "../pipeline/layout.js";
 import { jsonText } from "../report/json.js";
 import { formatAge, formatBytes, formatCount } from "../report/numbers.js";
-import { fit, fitPath, section } from "../report/terminal.js";
+import { fit, fitPath, table } from "../report/terminal.js";
 import { REPORT_VERSION } from "../report/types.js";
 import { findSessions, type SessionFile } from "../sessions/discover.js";
-import { printable } from "../text.js";
+import { label, printable } from "../text.js";
 import { totalTokens } from "../transcript/outline.js";
 import { tokenCounter } from "../transcript/tokens.js";
 import { print, screenOf } from "./print.js";
 import { Progress } from "./progress.js";
 
 const SHORT_ID_CHARS = 8;
-const PROJECT_CELLS = 20;
-const MIN_PROMPT_CELLS = 16;
+const PROJECT_CELLS = 16;
+const PROMPT_CHARS = 400;
 
 /** The figures are absent where the file cannot be read. */
 interface Listed extends SessionFile {
@@ -62,7 +62,6 @@ function idLength(sessions: readonly Listed[]): number {
 function listLines(sessions: readonly Listed[], all: boolean): string[] {
   const screen = screenOf("stdout");
   const length = idLength(sessions);
-  const promptCells = Math.max(MIN_PROMPT_CELLS, screen.columns - 44 - length - (all ? PROJECT_CELLS + 2 : 0));
   const rows = sessions.map(({ id, agent, modified, bytes, tokens, cwd = "", firstPrompt = "" }) => [
     printable(id.slice(0, length)),
     agent,
@@ -70,13 +69,15 @@ function listLines(sessions: readonly Listed[], all: boolean): string[] {
     formatBytes(bytes),
     tokens === undefined ? "?" : formatCount(tokens),
     ...(all ? [fitPath(printable(cwd), PROJECT_CELLS)] : []),
-    fit(printable(firstPrompt.trim().replace(/\s+/g, " ")), promptCells),
+    label(firstPrompt.trim().replace(/\s+/g, " "), PROMPT_CHARS),
   ]);
   const heading = ["Id", "Agent", "Age", "Size", "Tokens", ...(all ? ["Project"] : []), "First prompt"];
   return [
-    ...section(heading, rows, "llrrrll", screen).slice(1),
+    ...table([heading, ...rows], "llrrrll")
+      .map((line) => fit(line, screen.columns))
+      .map((line, row) => (row === 0 ? screen.style.dim(line) : line)),
     "",
-    'Compact one with "ctxwin compact ID", or the newest here with "ctxwin compact --latest".',
+    'Compact one with "ctxwin compact ID", or the newest here with --latest.',
   ];
 }
 

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import type { ChalkInstance } from "chalk";
 import fastStringWidth from "fast-string-width";
 
@@ -5,6 +6,7 @@ import fastStringWidth from "fast-string-width";
 export interface Screen {
   style: ChalkInstance;
   columns: number;
+  isTerminal?: boolean;
 }
 
 export const INDENT = "  ";
@@ -35,6 +37,32 @@ export function section(
 ): string[] {
   const [head = "", ...body] = table([heading, ...rows], alignment);
   return rows.length === 0 ? [] : ["", style.dim(head), ...body];
+}
+
+const withoutColour = (line: string): string => (line.includes("\u001b") ? stripVTControlCharacters(line) : line);
+const cellsOf = (line: string): number => widthOf(withoutColour(line));
+
+/** Two blocks of lines next to each other, or one above the other where the screen is too narrow. */
+export function sideBySide(left: readonly string[], right: readonly string[], { columns }: Screen): string[] {
+  const width = Math.max(0, ...left.map(cellsOf)) + GAP.length;
+  if (left.length === 0 || right.some((line) => width + cellsOf(line) > columns)) return [...left, ...right];
+  return Array.from({ length: Math.max(left.length, right.length) }, (_, row) => {
+    const start = left[row] ?? "";
+    return (start + " ".repeat(width - cellsOf(start)) + (right[row] ?? "")).trimEnd();
+  });
+}
+
+/** Breaks a sentence between words on a terminal. In a log it stays one line, for grep. */
+export function wrap(text: string, { columns, isTerminal }: Screen): string[] {
+  if (!isTerminal) return [text];
+  const lines: string[] = [];
+  for (const word of text.split(" ")) {
+    const last = lines.at(-1);
+    if (last === undefined) lines.push(word);
+    else if (cellsOf(`${last} ${word}`) > columns) lines.push(INDENT + word);
+    else lines[lines.length - 1] = `${last} ${word}`;
+  }
+  return lines;
 }
 
 export function bar(share: number, width: number): string {

@@ -9,7 +9,7 @@ export function displayPath(path: string, stream = "stdin"): string {
 
 export function findingLine(path: string, finding: Finding, { style }: Screen): string {
   const severity = isError(finding) ? style.red("error") : style.yellow("warning");
-  return `${displayPath(path)}:${finding.line}: ${severity}: ${finding.message} ${style.dim(`[${finding.rule}]`)}`;
+  return `${displayPath(path)}:${finding.line}: ${severity}: ${printable(finding.message)} ${style.dim(`[${finding.rule}]`)}`;
 }
 
 export function findingLines(path: string, findings: readonly Finding[], most: number, screen: Screen): string[] {

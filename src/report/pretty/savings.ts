@@ -1,12 +1,13 @@
-import { label, plural, printable } from "../../text.js";
+import { plural, printable } from "../../text.js";
 import { formatBytes, formatChange, formatCount } from "../numbers.js";
-import { fitPath, INDENT, type Screen, section, table } from "../terminal.js";
+import { fit, fitPath, INDENT, type Screen, section, sideBySide, table, wrap } from "../terminal.js";
 import type { FileReport, Report } from "../types.js";
 import { displayPath, findingLines, skippedLines, statusCounts } from "./findings.js";
 
 // The report of compact, repair and restore.
 
 const TOOL_ROWS = 4;
+const TOOL_CELLS = 24;
 const FILE_ROWS = 10;
 
 function sizeLines({ total: { before, after }, tokenizer }: Report, screen: Screen): string[] {
@@ -30,22 +31,22 @@ function sizeLines({ total: { before, after }, tokenizer }: Report, screen: Scre
   return [blank, head, screen.style.bold(tokens), ...rest];
 }
 
-function savingLines({ total, files }: Report, screen: Screen): string[] {
+function savingLines({ total }: Report, screen: Screen): string[] {
   const passes = total.passes.map(({ name, edits, tokensSaved, bytesSaved }) => [
-    name,
+    name === "usage" ? "usage figure" : name,
     formatCount(edits),
-    formatCount(tokensSaved),
-    bytesSaved ? `${formatBytes(bytesSaved)} on disk only` : name === "usage" ? "recorded context size lowered" : "",
+    bytesSaved && !tokensSaved ? `0 (${formatBytes(bytesSaved)})` : formatCount(tokensSaved),
   ]);
   const tools = total.tools
-    .filter(({ tokensSaved }) => tokensSaved > 0 && files.length === 1)
+    .filter(({ tokensSaved }) => tokensSaved > 0)
     .sort((a, b) => b.tokensSaved - a.tokensSaved)
     .slice(0, TOOL_ROWS)
-    .map(({ name, results, tokensSaved }) => [label(name, 40), formatCount(results), formatCount(tokensSaved)]);
-  return [
-    ...section(["Pass", "Edits", "Tokens saved"], passes, "lrrl", screen),
-    ...section(["Tool", "Results", "Tokens saved"], tools, "lrr", screen),
-  ];
+    .map(({ name, tokensSaved }) => [fit(printable(name), TOOL_CELLS), formatCount(tokensSaved)]);
+  return sideBySide(
+    section(["Pass", "Edits", "Tokens saved"], passes, "lrr", screen),
+    section(["Tool", "Tokens saved"], tools, "lr", screen),
+    screen,
+  );
 }
 
 export function fileRows({ files }: Report, screen: Screen): string[] {
@@ -99,7 +100,7 @@ function placeLines({ files, total, dryRun }: Report): string[] {
 function fixLines({ path, fixes = [] }: FileReport, { style }: Screen): string[] {
   return fixes.map(
     ({ line, message, action, rule }) =>
-      `${displayPath(path)}:${line}: ${style.green("fixed")}: ${message}: ${action} ${style.dim(`[${rule}]`)}`,
+      `${displayPath(path)}:${line}: ${style.green("fixed")}: ${printable(`${message}: ${action}`)} ${style.dim(`[${rule}]`)}`,
   );
 }
 
@@ -114,7 +115,7 @@ export function remarkLines(report: Report, screen: Screen): string[] {
   return [
     ...notes.map(printable),
     ...shown.map((warning) => `${screen.style.yellow("warning")}: ${printable(warning)}`),
-  ];
+  ].flatMap((line) => wrap(line, screen));
 }
 
 export function savingsLines(report: Report, screen: Screen): string[] {
@@ -134,12 +135,12 @@ export function savingsLines(report: Report, screen: Screen): string[] {
     ...fixes,
     ...(fixes.length > 0 ? [""] : []),
     screen.style.bold(title),
-    ...(policy ? [`Policy ${printable(policy)}`] : []),
+    ...(policy ? wrap(`Policy ${printable(policy)}`, screen) : []),
     ...(file ? [] : fileRows(report, screen)),
     ...sizeLines(report, screen),
     ...savingLines(report, screen),
     ...placeLines(report),
     ...(remarks.length > 0 ? ["", ...remarks] : []),
-    ...(resumes.length > 0 ? ["", "Resume with:", ...resumes] : []),
+    ...(resumes.length > 0 ? [...(remarks.length > 0 ? [] : [""]), "Resume with:", ...resumes] : []),
   ];
 }
