@@ -3,7 +3,7 @@ import fastGlob from "fast-glob";
 import { STORE_NAME } from "../transcript/spill-names.js";
 import { isInside, statOf } from "./paths.js";
 
-const TRANSCRIPT_FILES = "**/*.{jsonl,ndjson,json}{,.gz}";
+const TRANSCRIPT_FILES = "**/*.{jsonl,ndjson,json,JSONL,NDJSON,JSON}{,.gz}";
 const NEVER_WALKED = [STORE_NAME, "node_modules", ".git"];
 const OWN_OUTPUTS = /\.(?:compact|repaired|restored)\.(?:jsonl|ndjson|json)(?:\.gz)?$|^ctxwin\.config\./;
 

@@ -18,7 +18,7 @@ const COMMANDS: Record<CommandName, (run: Run) => Promise<void>> = {
 
 /** A walk meets `.json` files with comments, and a glob meets prose. Only JSONL has to parse. */
 function isOtherText(job: Job, report: FileReport): boolean {
-  const isJsonl = /\.(?:jsonl|ndjson)(?:\.gz)?$/.test(job.path);
+  const isJsonl = /\.(?:jsonl|ndjson)(?:\.gz)?$/i.test(job.path);
   return job.found && !isJsonl && report.before.messages === 0 && report.status === "invalid";
 }
 
