@@ -1,0 +1,45 @@
+import { expect, test } from "vitest";
+import { runWith } from "../support/faults.js";
+import { CHAT, chatOf, exchange, fixtureText, Workdir } from "../support/workdir.js";
+
+const ESCAPE = "\u001b";
+const onTerminal = (dir: Workdir, args: string, env = {}) => runWith(dir, args, { columns: 80 }, { env }).stdout;
+
+test("colour is for terminals, and NO_COLOR turns it off", () => {
+  const dir = new Workdir({ "a.jsonl": CHAT });
+  expect(onTerminal(dir, "validate a.jsonl")).toContain(`${ESCAPE}[32m`);
+  const plain = "a.jsonl: valid openai-chat, 0 errors, 0 warnings\n";
+  expect(onTerminal(dir, "validate a.jsonl", { NO_COLOR: "1" })).toBe(plain);
+  expect(dir.ok("validate a.jsonl").stdout).toBe(plain);
+});
+
+test.each(["-o b.jsonl", "--fork", "--fork --preset aggressive"])("the report of compact %s fits 80 by 24", (flags) => {
+  const dir = new Workdir({ "a.jsonl": fixtureText("session.jsonl") });
+  // The scratch folder's length differs from machine to machine.
+  const report = onTerminal(dir, `compact a.jsonl ${flags}`, { NO_COLOR: "1" }).replaceAll(dir.cwd, "/app");
+  const lines = report.trimEnd().split("\n");
+  expect(lines.filter((line) => line.length > 80)).toEqual([]);
+  expect(lines.length).toBeLessThan(24);
+  expect(report).toMatch(/Pass +Edits +Tokens saved +Tool +Tokens saved\n +prune .* Bash /);
+});
+
+test("when little is cut, the report says why and what to try", () => {
+  const { stderr } = new Workdir().ok("compact", { input: chatOf(exchange("a", "text\n".repeat(200))) });
+  expect(stderr).toContain("No tokens were cut. The last 10 results stay, and there are no more than that. Try");
+});
+
+test.each([
+  "validate .",
+  "validate . --reporter github",
+  "validate . --json",
+  "stats .",
+  "compact . --dry-run",
+  "compact . --dry-run --repair --keep-last 0 --protect nothing",
+])("no escape sequence from a transcript or its name gets through %s", (args) => {
+  const hostile = `${ESCAPE}]0;title\u0007\u009b2J\r\n::error::forged`;
+  const [call = {}, result = {}] = exchange(hostile, "text\n".repeat(200), hostile, hostile);
+  const dir = new Workdir({ [`${hostile}.jsonl`]: `${chatOf([call, result, result], [call])}${hostile}\n` });
+  const { stdout, stderr } = dir.run(args);
+  expect(stdout + stderr).toContain("\\u001b]0;title");
+  expect(stdout + stderr).not.toMatch(/[^\P{Cc}\n]|^::error::forged/mu);
+});
