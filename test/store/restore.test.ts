@@ -1,0 +1,121 @@
+import { cpSync, renameSync, rmSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { fixture, toJsonl } from "../support/files.js";
+import { CHAT, chatOf, exchange, fixtureText, PROMPT, STORE, Workdir } from "../support/workdir.js";
+
+const TURN = toJsonl([PROMPT]);
+
+function compacted(original = CHAT) {
+  const dir = new Workdir({ "a.jsonl": original });
+  dir.ok("compact a.jsonl --in-place");
+  return { dir, record: dir.files().find((name) => name.endsWith(".undo")) ?? "" };
+}
+
+test("repeated runs are undone one at a time", () => {
+  const { dir } = compacted();
+  const once = dir.read("a.jsonl");
+  dir.ok("compact a.jsonl --in-place --max-messages 4");
+  for (const earlier of [once, CHAT]) {
+    dir.ok("restore a.jsonl --in-place");
+    expect(dir.read("a.jsonl")).toBe(earlier);
+  }
+  dir.refuses("restore a.jsonl --in-place", "no undo record matches");
+});
+
+test("a file is matched by content: moved, renamed or piped", () => {
+  const { dir } = compacted();
+  dir.write("elsewhere/b.jsonl", dir.read("a.jsonl"));
+  expect(dir.ok("restore elsewhere/b.jsonl").stdout).toBe(CHAT);
+  expect(dir.ok("restore", { input: dir.read("a.jsonl") }).stdout).toBe(CHAT);
+});
+
+test("lines appended between and after runs are kept", () => {
+  const { dir } = compacted();
+  dir.write("a.jsonl", dir.read("a.jsonl") + TURN);
+  dir.ok("compact a.jsonl --in-place --keep-last 1");
+  dir.write("a.jsonl", dir.read("a.jsonl") + TURN);
+  dir.ok("restore a.jsonl --in-place");
+  expect(dir.ok("restore a.jsonl").stdout).toBe(CHAT + TURN + TURN);
+});
+
+test("a repair that dropped a torn last line is undone once only", () => {
+  const dir = new Workdir({ "a.jsonl": `${CHAT}{"role":` });
+  dir.ok("repair a.jsonl --in-place");
+  dir.ok("restore a.jsonl --in-place");
+  expect(dir.read("a.jsonl")).toBe(`${CHAT}{"role":`);
+  dir.refuses("restore a.jsonl --in-place", "already the original");
+});
+
+test("a file that needed --from comes back without it", () => {
+  const mixed = CHAT + fixtureText("formats/anthropic.jsonl");
+  const dir = new Workdir({ "a.jsonl": mixed });
+  dir.ok("compact a.jsonl --in-place --from openai-chat --keep-last 1");
+  expect(dir.ok("restore a.jsonl").stdout).toBe(mixed);
+});
+
+test("of two inputs with one output the recorded path wins, and a tie is refused", () => {
+  const original = (name: string) => chatOf(exchange("a", name)) + TURN;
+  const dir = new Workdir({ "a.jsonl": original("a"), "b.jsonl": original("b") });
+  dir.ok("compact . --in-place --max-messages 1");
+  expect([dir.read("a.jsonl"), dir.read("b.jsonl")]).toEqual([TURN, TURN]);
+  for (const name of ["a", "b"]) expect(dir.ok(`restore ${name}.jsonl`).stdout).toBe(original(name));
+  renameSync(dir.path("a.jsonl"), dir.path("c.jsonl"));
+  dir.refuses("restore c.jsonl --in-place", /different inputs gave this same output.*from .*[ab]\.jsonl/);
+});
+
+test("a walk skips files that were never compacted", () => {
+  const { dir } = compacted();
+  dir.write("b.jsonl", TURN);
+  expect(dir.report("restore . --in-place").report.total).toMatchObject({ ok: 1, skipped: 1, failed: 0 });
+  expect(dir.read("a.jsonl")).toBe(CHAT);
+});
+
+describe("refuses, and says why", () => {
+  test("a missing record", () => {
+    const { dir, record } = compacted();
+    rmSync(dir.path(record));
+    dir.refuses("restore a.jsonl --in-place", /no undo record matches.*--spill-dir/);
+  });
+
+  test("an edited file", () => {
+    const { dir } = compacted();
+    dir.write("a.jsonl", dir.read("a.jsonl").replace("coding", "CODING"));
+    dir.refuses("restore a.jsonl --in-place", "edited since");
+  });
+
+  test.each<[string, (record: string) => string, string]>([
+    ["altered content", (record) => record.replace("tally", "TALLY"), "altered or cut short"],
+    ["an altered offset", (record) => record.replace(/\n\d/, "\n9"), "altered or cut short"],
+    ["an altered summary", (record) => record.replace('"rounds"', '"Rounds"'), "altered or cut short"],
+    ["half its length", (record) => record.slice(0, record.length / 2), "altered or cut short"],
+    ["nothing in it", () => "", "altered or cut short"],
+    ["a later version", (record) => record.replace("undo 1", "undo 2"), "from a newer ctxwin"],
+  ])("a record with %s", (_, alter, message) => {
+    const { dir, record } = compacted();
+    dir.write(record, alter(dir.read(record)));
+    dir.refuses("restore a.jsonl --in-place", message);
+  });
+});
+
+describe("what version 1 stored", () => {
+  function stored() {
+    const dir = new Workdir({ "a.jsonl": fixtureText("stored/v1/compacted.jsonl") });
+    cpSync(fixture("stored/v1/store"), dir.path(STORE), { recursive: true });
+    return dir;
+  }
+
+  test("is still restored", () => {
+    expect(stored().ok("restore a.jsonl").stdout).toBe(fixtureText("stored/v1/original.jsonl"));
+  });
+
+  test("still has its stubs and pointers recognised", () => {
+    const dir = stored();
+    expect(dir.report("validate a.jsonl").file?.findings).toEqual([]);
+    expect(dir.ok("compact a.jsonl --keep-last 1 --evict-over 200").stdout).toBe(dir.read("a.jsonl"));
+    rmSync(dir.path(STORE), { recursive: true });
+    expect(dir.report("validate a.jsonl").file?.findings).toMatchObject([
+      { rule: "missing-spill" },
+      { rule: "missing-spill" },
+    ]);
+  });
+});

@@ -1,0 +1,105 @@
+import { chmodSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { spillName } from "../../src/transcript/spill-names.js";
+import { CHAT, chatOf, exchange, STORE, Workdir } from "../support/workdir.js";
+
+const TEXT = "one line of output\n".repeat(50);
+const NAME = spillName(TEXT, "txt");
+const SMALL = chatOf(exchange("a", TEXT));
+const pointerIn = (text: string) => /moved to (\S+?)\]/.exec(text)?.[1] ?? "";
+
+describe("spills", () => {
+  test("equal results are stored once, across runs that share a store", () => {
+    const dir = new Workdir({ "a.jsonl": SMALL, "b.jsonl": chatOf(exchange("b", TEXT), exchange("c", TEXT)) });
+    const added = ["a", "b"].map(
+      (name) => dir.report(`compact ${name}.jsonl --in-place --keep-last 0 --spill-dir kept`).file?.spillFiles,
+    );
+    expect(added).toEqual([1, 0]);
+    expect(dir.read(`kept/${NAME}`)).toBe(TEXT);
+    expect(dir.read("kept/.gitignore")).toMatch(/^\*$/m);
+    expect(dir.ok("restore a.jsonl --spill-dir kept").stdout).toBe(SMALL);
+  });
+
+  test("a name that other content has gets more digits", () => {
+    const dir = new Workdir({ "a.jsonl": SMALL, [`${STORE}/${NAME}`]: "other" });
+    const pointer = pointerIn(dir.ok("compact a.jsonl --keep-last 0").stdout);
+    expect(pointer).toBe(`${STORE}/${spillName(TEXT, "txt", 16)}`);
+    expect([dir.read(pointer), dir.read(`${STORE}/${NAME}`)]).toEqual([TEXT, "other"]);
+  });
+
+  test("all that is written is as private as the input", () => {
+    const dir = new Workdir({ "a.jsonl": CHAT });
+    chmodSync(dir.path("a.jsonl"), 0o600);
+    dir.ok("compact a.jsonl --fork");
+    expect(new Set(dir.files().map((name) => dir.mode(name)))).toEqual(new Set([0o600]));
+    expect([dir.mode(STORE), dir.mode(`${STORE}/undo`)]).toEqual([0o700, 0o700]);
+  });
+});
+
+describe("pointers", () => {
+  test.each(["/mnt/spills/", "/mnt/spills"])("--pointer-prefix %s", (prefix) => {
+    const { stdout } = new Workdir().ok(`compact --keep-last 0 --pointer-prefix ${prefix}`, { input: SMALL });
+    expect(pointerIn(stdout)).toBe(`/mnt/spills/${NAME}`);
+  });
+
+  test("keep working after compacting into another folder", () => {
+    const dir = new Workdir({ "one/a.jsonl": SMALL });
+    dir.ok("compact one/a.jsonl --in-place --keep-last 0");
+    dir.ok("compact one/a.jsonl -o two/a.jsonl");
+    rmSync(dir.path("one"), { recursive: true });
+    expect(dir.read(`two/${pointerIn(dir.read("two/a.jsonl"))}`)).toBe(TEXT);
+  });
+
+  test("lead to the store from a linked folder", () => {
+    const dir = new Workdir({ "a.jsonl": SMALL });
+    mkdirSync(dir.path("far/away"), { recursive: true });
+    symlinkSync("far/away", dir.path("out"));
+    dir.ok("compact a.jsonl -o out/a.jsonl --keep-last 0 --spill-dir kept");
+    expect(pointerIn(dir.read("out/a.jsonl"))).toBe(`../../kept/${NAME}`);
+  });
+
+  test("one whose spill is gone is a warning, and restore does without it", () => {
+    const dir = new Workdir({ "a.jsonl": SMALL });
+    dir.ok("compact a.jsonl --in-place --keep-last 0");
+    rmSync(dir.path(`${STORE}/${NAME}`));
+    expect(dir.report("validate a.jsonl").file?.findings).toMatchObject([
+      { rule: "missing-spill", severity: "warning" },
+    ]);
+    expect(dir.ok("restore a.jsonl").stdout).toBe(SMALL);
+  });
+});
+
+describe("hostile text", () => {
+  test.each([
+    ["../", "../../escaped"],
+    ["control characters", "a\u0000\u001b[2J\n"],
+    ["2 KB", "x".repeat(2048)],
+  ])("an id and a tool name with %s shape no path and no long pointer", (_, name) => {
+    const chat = chatOf(exchange(name, TEXT.repeat(20), name));
+    const dir = new Workdir({ "x/y/a.jsonl": chat });
+    dir.ok("compact x/y/a.jsonl --in-place --evict-over 1k");
+    expect(dir.files().filter((path) => !path.endsWith(".undo"))).toEqual([
+      "x/y/a.jsonl",
+      `x/y/${STORE}/.gitignore`,
+      `x/y/${STORE}/${spillName(TEXT.repeat(20), "txt")}`,
+    ]);
+    expect(JSON.parse(dir.read("x/y/a.jsonl").split("\n")[2] ?? "").content.length).toBeLessThan(2200);
+    expect(dir.ok("restore x/y/a.jsonl").stdout).toBe(chat);
+  });
+
+  test("a pointer never brings in a file from outside the store", () => {
+    const pointers = [
+      `../secret/${NAME}`,
+      `${STORE}/../../secret/${NAME}`,
+      `${STORE}/${NAME}`,
+      `\u0000/${NAME}`,
+      `${"x".repeat(2048)}/${NAME}`,
+    ];
+    const chat = chatOf(...pointers.map((pointer, n) => exchange(`${n}`, `[ctxwin: 50 lines moved to ${pointer}]`)));
+    const dir = new Workdir({ "in/a.jsonl": chat, [`secret/${NAME}`]: TEXT, [`in/${STORE}/.gitignore`]: "*" });
+    symlinkSync(dir.path(`secret/${NAME}`), dir.path(`in/${STORE}/${NAME}`));
+    const { file } = dir.report("compact in/a.jsonl -o out/a.jsonl");
+    expect(file?.findings.map(({ rule }) => rule)).toEqual(pointers.map(() => "missing-spill"));
+    expect(dir.list("out")).toEqual(["a.jsonl"]);
+  });
+});
