@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { describe, expect, test } from "vitest";
+import { runWith } from "../support/faults.js";
 import { readJsonl, toJsonl } from "../support/files.js";
 import { fixtureText, PROMPT, STORE, Workdir } from "../support/workdir.js";
 import { CODEX_DAY, homeWithSessions, IDS } from "./home.js";
@@ -31,6 +32,19 @@ describe("a fork is a new session", () => {
   test("the report ends with the command, which enters another project first", () => {
     const { dir, home } = homeWithSessions("/my app");
     expect(dir.ok(["compact", IDS.claude], home).stdout).toMatch(/\ncd '\/my app' && claude --resume [0-9a-f-]{36}\n$/);
+  });
+
+  test("the report fits 80 by 24, long as the session's path is", () => {
+    const { dir, home } = homeWithSessions("/app");
+    const { stdout } = runWith(
+      dir,
+      ["compact", IDS.claude, "--preset", "aggressive"],
+      { columns: 80 },
+      { env: { ...home.env, NO_COLOR: "1" } },
+    );
+    const lines = stdout.replaceAll(dir.cwd, "/home/dev").trimEnd().split("\n");
+    expect(lines.filter((line) => line.length > 80)).toEqual([]);
+    expect(lines.length).toBeLessThan(24);
   });
 
   test("a Codex fork outside Codex's folder comes with the way to put it there", () => {

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { plural, printable } from "../../text.js";
 import { formatBytes, formatChange, formatCount } from "../numbers.js";
 import { fit, fitPath, INDENT, type Screen, section, sideBySide, table, wrap } from "../terminal.js";
@@ -66,32 +67,33 @@ export function fileRows({ files }: Report, screen: Screen): string[] {
   return [...section(["File", "Format", "Tokens", "After", "Change"], rows, "llrrr", screen), ...more];
 }
 
-function placeLines({ files, total, dryRun }: Report): string[] {
+function diskText({ files, total, dryRun }: Report): string | undefined {
+  const stored = `${formatBytes(total.storeBytes)} (${plural(total.spillFiles, "spill file")})`;
+  if (dryRun || files.every(({ output }) => output === "-"))
+    return total.storeBytes > 0 ? `${stored} ${dryRun ? "would be added" : "added"} to the store` : undefined;
+  const net = `${total.diskBytes > 0 ? "+" : ""}${formatBytes(total.diskBytes)} net`;
+  return total.storeBytes > 0 ? `${net}, with ${stored} added to the store` : net;
+}
+
+function placeLines(report: Report): string[] {
+  const { files, total, dryRun } = report;
   const [file] = files.length === 1 ? files : [];
   const stores = [...new Set(files.flatMap(({ store }) => store ?? []))];
-  const contents = `${plural(total.spillFiles, "spill file")}, ${formatBytes(total.storeBytes)} ${dryRun ? "would be added" : "added"}`;
-  const outputs = file ? displayPath(file.output, "stdout") : plural(total.ok, "file");
-  const onDisk = files.some(({ output }) => output !== "-");
-  const rows = [
-    ["Output", dryRun ? "none (dry run)" : outputs],
-    file?.rejected && [
-      "Rejects",
-      `${printable(file.rejected.path)} (${plural(file.rejected.conversations, "conversation")})`,
-    ],
-    stores.length > 0 && [
-      "Store",
-      `${stores.length === 1 ? printable(stores[0] ?? "") : plural(stores.length, "folder")} (${contents})`,
-    ],
-    onDisk &&
-      !dryRun && [
-        "Disk",
-        `${total.diskBytes > 0 ? "+" : ""}${formatBytes(total.diskBytes)} net${stores.length > 0 ? ", store included" : ""}`,
-      ],
-  ];
+  // A new session lies beside the one in the title, and its resume command finds it.
+  const output = file
+    ? displayPath(file.resume ? basename(file.output) : file.output, "stdout")
+    : plural(total.ok, "file");
+  const rows = Object.entries({
+    Output: dryRun ? "none (dry run)" : output,
+    Rejects:
+      file?.rejected && `${printable(file.rejected.path)} (${plural(file.rejected.conversations, "conversation")})`,
+    Store: stores.length > 1 ? plural(stores.length, "folder") : printable(stores[0] ?? ""),
+    Disk: diskText(report),
+  });
   return [
     "",
     ...table(
-      rows.filter((row) => Array.isArray(row)),
+      rows.flatMap(([name, text]) => (text ? [[name, text]] : [])),
       "ll",
     ),
   ];
@@ -123,7 +125,8 @@ export function savingsLines(report: Report, screen: Screen): string[] {
   const done = files.filter(({ status }) => status === "ok");
   const [file] = files.length === 1 ? files : [];
   if (file && done.length === 0) return [];
-  const title = file ? `${displayPath(file.path)} (${file.format})` : statusCounts(report);
+  const format = file?.format ? ` (${file.format})` : "";
+  const title = file ? fitPath(displayPath(file.path), screen.columns - format.length) + format : statusCounts(report);
   const fixes = done.flatMap((each) => fixLines(each, screen));
   const remarks = [
     ...(command === "repair" && fixes.length === 0 ? ["There was nothing to repair."] : []),
