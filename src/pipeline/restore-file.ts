@@ -1,7 +1,8 @@
 import { CtxwinError, NotATranscriptError } from "../errors.js";
 import { STDIN } from "../io/input.js";
+import { STDOUT } from "../io/output.js";
 import { realTarget } from "../io/paths.js";
-import { type Source, sha256Of } from "../io/source.js";
+import { type Cursor, type Source, sha256Of } from "../io/source.js";
 import type { Spool } from "../io/spool.js";
 import { Tally } from "../report/tally.js";
 import { Rewrite } from "../rewrite/rewrite.js";
@@ -28,6 +29,25 @@ function appendTail(restored: Spool, file: Source, from: number): void {
   const startsLine = /^[\r\n]/.test(read(from, from + 1).toString("latin1"));
   if (!endsLine && !startsLine) restored.sink.write("\n");
   restored.sink.copy(read, from, file.size);
+}
+
+const isPiped = ({ input, output }: UndoSummary): boolean => input.path === STDIN && output.path === STDOUT;
+
+/** `parallel --pipe` joins the outputs of many runs. This undoes those that follow `from`, and gives their end. */
+async function undoPieces(run: Run, stores: readonly string[], from: number, restored: Spool): Promise<number> {
+  const { source: file } = run.input;
+  if (from === file.size) return from;
+  const cursor = (): Cursor => {
+    const read = file.cursor();
+    return (start, end) => read(from + start, from + end);
+  };
+  const rest: Source = { size: file.size - from, cursor, close() {} };
+  const found = await findRecord(rest, STDOUT, stores);
+  if (!found || !isPiped(found)) return from;
+  const piece = (await undo(found.record, rest, run.pace)).restored.source();
+  restored.sink.copy(piece.cursor(), 0, piece.size);
+  piece.close();
+  return undoPieces(run, stores, from + found.output.bytes, restored);
 }
 
 /** Restoring goes by bytes, so a file that only `--from` could read comes back too, without figures. */
@@ -79,15 +99,15 @@ export async function restoreFile(run: Run): Promise<void> {
   const { job, settings, report, pace } = run;
   const { source: file } = run.input;
   const stores = storesFor(job.path, settings.spillDir);
-  const record = await findRecord(file, job.path === STDIN ? STDIN : realTarget(job.path), stores);
-  if (record === undefined) {
+  const found = await findRecord(file, job.path === STDIN ? STDIN : realTarget(job.path), stores);
+  if (!found) {
     throw nothingToUndo(
       run,
       `no undo record matches this file in ${stores[0]} or the working directory. Either ctxwin did not change it, it was edited since, or the record was cleaned or discarded. Name another store with --spill-dir.`,
     );
   }
 
-  const { summary, restored } = await undo(record, file, pace);
+  const { summary, restored } = await undo(found.record, file, pace);
   try {
     const { input, output } = summary;
     const grown = file.size > output.bytes;
@@ -100,10 +120,15 @@ export async function restoreFile(run: Run): Promise<void> {
     ) {
       throw nothingToUndo(run, "this file is already the original, so there is nothing to restore.");
     }
-    if (grown) appendTail(restored, file, output.bytes);
+    const covered = isPiped(summary) ? await undoPieces(run, stores, output.bytes, restored) : output.bytes;
+    if (covered < file.size) appendTail(restored, file, covered);
+    if (covered < file.size && isPiped(summary))
+      report.warnings.push(
+        "If the file was joined from pieces, those after the last restored one are still compacted.",
+      );
     report.notes.push(
-      grown
-        ? `The ${file.size - output.bytes} bytes appended since the run are kept.`
+      covered < file.size
+        ? `The ${file.size - covered} bytes appended since the run are kept.`
         : `The original ${settings.dryRun ? "can be restored" : "is back"}, checked against its SHA-256.`,
     );
     if (!grown && summary.sessionId && job.destination.kind === "in-place") {

@@ -18,8 +18,10 @@ const ENTRY = /^(\d+) (\d+) (\d+)\n/;
 const MAX_ENTRY_BYTES = 64;
 
 /** The records whose output is the longest start of `source`. Lines may have been appended since. */
-function longestMatches(source: Source, stores: readonly string[]): UndoListing[] {
-  const listings = stores.flatMap(listRecords).filter(({ outputBytes }) => outputBytes <= source.size);
+function longestMatches(source: Source, stores: readonly string[], onlyBytes?: number): UndoListing[] {
+  const listings = stores
+    .flatMap((store) => listRecords(store, onlyBytes))
+    .filter(({ outputBytes }) => outputBytes <= source.size);
   const hash = createHash("sha256");
   const read = source.cursor();
   let [hashed, digest] = [-1, ""];
@@ -36,15 +38,23 @@ function longestMatches(source: Source, stores: readonly string[]): UndoListing[
   return matches;
 }
 
-/** The path of the undo record for `source`, which was read from `path`, or undefined if there is none. */
-export async function findRecord(source: Source, path: string, stores: readonly string[]): Promise<string | undefined> {
-  const matches: (UndoSummary & { record: string })[] = [];
+export type FoundRecord = UndoSummary & { record: string };
+
+/** The undo record for `source`, which was read from `path`, or undefined if there is none. */
+export async function findRecord(
+  source: Source,
+  path: string,
+  stores: readonly string[],
+): Promise<FoundRecord | undefined> {
+  // Most files have not grown, and then the other records of a large store need no look.
+  const exact = longestMatches(source, stores, source.size);
+  const matches: FoundRecord[] = [];
   // One at a time, since thousands of files can share an output.
-  for (const { path: record } of longestMatches(source, stores))
+  for (const { path: record } of exact.length > 0 ? exact : longestMatches(source, stores))
     matches.push({ ...(await withRecord(record, (summary) => summary)), record });
   const recorded = matches.filter(({ output }) => output.path === path);
   const candidates = recorded.length > 0 ? recorded : matches;
-  if (new Set(candidates.map(({ input }) => input.sha256)).size <= 1) return candidates[0]?.record;
+  if (new Set(candidates.map(({ input }) => input.sha256)).size <= 1) return candidates[0];
   const choices = candidates.map(({ input, record }) => `${record} (from ${input.path})`).join(", ");
   throw new CtxwinError(
     `different inputs gave this same output, so nothing was restored. Move away all but one of: ${choices}.`,

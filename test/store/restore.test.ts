@@ -63,6 +63,18 @@ test("of two inputs with one output the recorded path wins, and a tie is refused
   dir.refuses("restore c.jsonl --in-place", /different inputs gave this same output.*from .*[ab]\.jsonl/);
 });
 
+test("a dataset that was compacted in pieces, through pipes, comes back whole", () => {
+  const pieces = ["a", "b", "c"].map((id) =>
+    toJsonl([{ messages: [PROMPT, ...exchange(id, id.repeat(900)), PROMPT, { role: "assistant", content: id }] }]),
+  );
+  const dir = new Workdir();
+  const outputs = pieces.map((input) => dir.ok("compact --keep-last 0", { input }).stdout);
+  expect(outputs.join("").match(/moved to/g)).toHaveLength(3);
+  expect(dir.ok("restore", { input: outputs.join("") }).stdout).toBe(pieces.join(""));
+  const withGap = outputs.join(toJsonl([{ messages: [PROMPT] }]));
+  expect(dir.ok("restore", { input: withGap }).stderr).toContain("still compacted");
+});
+
 test("a walk skips files that were never compacted", () => {
   const { dir } = compacted();
   dir.write("b.jsonl", TURN);
