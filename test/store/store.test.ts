@@ -27,6 +27,18 @@ describe("spills", () => {
     expect([dir.read(pointer), dir.read(`${STORE}/${NAME}`)]).toEqual([TEXT, "other"]);
   });
 
+  test("a folder that holds other files is not hidden from git", () => {
+    const dir = new Workdir({ "a.jsonl": CHAT });
+    dir.ok("compact a.jsonl --spill-dir .");
+    expect(dir.list()).not.toContain(".gitignore");
+  });
+
+  test("a run that repeats an earlier one reports that it added nothing", () => {
+    const dir = new Workdir({ "a.jsonl": CHAT });
+    dir.ok("compact a.jsonl -o b.jsonl");
+    expect(dir.report("compact a.jsonl -o b.jsonl").file).toMatchObject({ storeBytes: 0, diskBytes: 0 });
+  });
+
   test("all that is written is as private as the input", () => {
     const dir = new Workdir({ "a.jsonl": CHAT });
     chmodSync(dir.path("a.jsonl"), 0o600);
