@@ -8,6 +8,7 @@ import { printable } from "../text.js";
 export type Stream = "stdout" | "stderr";
 
 const DEFAULT_COLUMNS = 100;
+const DEFAULT_ROWS = 24;
 
 export const isClosedPipe = (error: unknown): boolean => isSystemError(error) && error.code === "EPIPE";
 
@@ -19,7 +20,7 @@ export function screenOf(stream: Stream): Screen {
   return {
     style: new Chalk({ level: colour ? 1 : 0 }),
     columns: (isTerminal && process[stream].columns) || DEFAULT_COLUMNS,
-    isTerminal,
+    rows: isTerminal ? process[stream].rows || DEFAULT_ROWS : undefined,
   };
 }
 

@@ -6,7 +6,8 @@ import fastStringWidth from "fast-string-width";
 export interface Screen {
   style: ChalkInstance;
   columns: number;
-  isTerminal?: boolean;
+  /** Absent where the stream is no terminal. */
+  rows?: number;
 }
 
 export const INDENT = "  ";
@@ -53,8 +54,8 @@ export function sideBySide(left: readonly string[], right: readonly string[], { 
 }
 
 /** Breaks a sentence between words on a terminal. In a log it stays one line, for grep. */
-export function wrap(text: string, { columns, isTerminal }: Screen): string[] {
-  if (!isTerminal) return [text];
+export function wrap(text: string, { columns, rows }: Screen): string[] {
+  if (rows === undefined) return [text];
   const lines: string[] = [];
   for (const word of text.split(" ")) {
     const last = lines.at(-1);

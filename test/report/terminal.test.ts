@@ -23,6 +23,13 @@ test.each(["-o b.jsonl", "--fork", "--fork --preset aggressive"])("the report of
   expect(report).toMatch(/Pass +Edits +Tokens saved +Tool +Tokens saved\n +prune .* Bash /);
 });
 
+test("a batch shows as many files as the terminal has room for", () => {
+  const dir = new Workdir(Object.fromEntries([..."abcdefghijkl"].map((name) => [`${name}.jsonl`, CHAT])));
+  const report = onTerminal(dir, "compact . --in-place");
+  expect(report).toContain("and 8 smaller files");
+  expect(report.trimEnd().split("\n").length).toBeLessThan(24);
+});
+
 test("when little is cut, the report says why and what to try", () => {
   const { stderr } = new Workdir().ok("compact", { input: chatOf(exchange("a", "text\n".repeat(200))) });
   expect(stderr).toContain("No tokens were cut. The last 10 results stay, and there are no more than that. Try");

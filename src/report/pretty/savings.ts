@@ -9,7 +9,9 @@ import { displayPath, findingLines, skippedLines, statusCounts } from "./finding
 
 const TOOL_ROWS = 4;
 const TOOL_CELLS = 24;
-const FILE_ROWS = 10;
+const FILE_ROWS = { least: 3, most: 10 };
+/** What the rest of a batch's report and the next prompt take. */
+const OTHER_ROWS = 20;
 
 function sizeLines({ total: { before, after }, tokenizer }: Report, screen: Screen): string[] {
   const row = (name: string, key: keyof typeof before, format: (value: number) => string): string[] => [
@@ -52,7 +54,10 @@ function savingLines({ total }: Report, screen: Screen): string[] {
 
 export function fileRows({ files }: Report, screen: Screen): string[] {
   const read = files.filter(({ status }) => status !== "skipped");
-  const largest = new Set(read.toSorted((a, b) => b.before.bytes - a.before.bytes).slice(0, FILE_ROWS));
+  const room = Math.max(FILE_ROWS.least, (screen.rows ?? Number.POSITIVE_INFINITY) - OTHER_ROWS);
+  const largest = new Set(
+    read.toSorted((a, b) => b.before.bytes - a.before.bytes).slice(0, Math.min(room, FILE_ROWS.most)),
+  );
   const rows = read
     .filter((file) => largest.has(file))
     .map(({ path, format, status, before, after }) => [
