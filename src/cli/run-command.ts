@@ -30,18 +30,11 @@ function policyFor(command: CommandName, options: CheckedOptions, flags: Flags, 
   return resolvePolicy({ preset: "none", rules: options.rules, tokenizer: options.tokenizer, budget, reasoning });
 }
 
-function buildReport(
-  files: FileReport[],
-  { command, policy, dryRun = false }: Settings,
-  maxWarnings: number | undefined,
-): Report {
+function buildReport(files: FileReport[], { command, policy, dryRun = false }: Settings): Report {
   const total = totalOf(files);
   const warnings = total.ok > 0 ? unmatchedToolWarnings(policy, total.tools) : [];
   if (policy.window.keepFirst > 0 && policy.window.maxMessages === undefined && policy.budget === undefined) {
     warnings.push("--keep-first has no effect without --max-messages or --budget.");
-  }
-  if (maxWarnings !== undefined && total.warnings > maxWarnings) {
-    warnings.push(`Found ${plural(total.warnings, "warning")}, and --max-warnings allows ${maxWarnings}.`);
   }
   const described = command === "compact" ? describePolicy(policy) : undefined;
   return {
@@ -83,7 +76,9 @@ export async function runCommand(command: CommandName, paths: readonly string[],
   const recent = new Set(inputs.filter((input) => !isOldEnough(input, flags.olderThan)).map(({ path }) => path));
   const jobs = planned.filter(({ path }) => !recent.has(path));
 
-  const { from, rejects, discard, dryRun, force, quiet = false } = flags;
+  const { from, rejects, discard, dryRun, quiet = false } = flags;
+  // A bare dry run is planned as a fork, but an earlier fork is not in its way.
+  const force = flags.force || (dryRun && !flags.fork);
   const settings: Settings = {
     ...{ command, from, rejects, discard, dryRun, force },
     policy: policyFor(command, options, flags, jobs),
@@ -99,15 +94,14 @@ export async function runCommand(command: CommandName, paths: readonly string[],
     ({ path }): FileReport =>
       done.get(path) ?? { ...emptyFileReport(path), status: "skipped", error: "newer than --older-than." },
   );
-  const maxWarnings = command === "validate" ? options.maxWarnings : undefined;
-  const report = buildReport(files, settings, maxWarnings);
+  const report = buildReport(files, settings);
 
   const reporter = flags.json ? "json" : (flags.reporter ?? "pretty");
   const stream: Stream =
     writes && !dryRun && planned.some(({ destination }) => destination.kind === "stdout") ? "stderr" : "stdout";
   // JSON on stderr must stay parseable, and holds the errors itself.
   const ownsStderr = !quiet && reporter === "json" && stream === "stderr";
-  if (!quiet) print(stream, REPORTERS[reporter](report, screenOf(stream)));
+  if (!quiet) await print(stream, REPORTERS[reporter](report, screenOf(stream)));
   if (!ownsStderr) printFailures(report, quiet);
   if (flags.report !== undefined) await saveReport(report, flags.report);
 
@@ -116,6 +110,9 @@ export async function runCommand(command: CommandName, paths: readonly string[],
   const foundNothing = skipped === files.length && recent.size === 0;
   if (foundNothing && !ownsStderr)
     printError(`no transcript ${command === "restore" ? "with an undo record " : ""}was found. Check the path.`);
+  const tooManyWarnings = command === "validate" && warnings > (options.maxWarnings ?? warnings);
+  if (tooManyWarnings)
+    printError(`found ${plural(warnings, "warning")}, and --max-warnings allows ${options.maxWarnings}.`);
   if (failed > 0 || foundNothing) return EXIT.failure;
-  return invalid > 0 || warnings > (maxWarnings ?? warnings) ? EXIT.invalid : EXIT.done;
+  return invalid > 0 || tooManyWarnings ? EXIT.invalid : EXIT.done;
 }

@@ -1,13 +1,15 @@
 import { CtxwinError, NotATranscriptError } from "../errors.js";
 import { STDIN } from "../io/input.js";
+import { STDOUT } from "../io/output.js";
 import { realTarget } from "../io/paths.js";
-import { type Source, sha256Of } from "../io/source.js";
+import { type Cursor, type Source, sha256Of } from "../io/source.js";
 import type { Spool } from "../io/spool.js";
 import { Tally } from "../report/tally.js";
 import { Rewrite } from "../rewrite/rewrite.js";
 import { storesFor } from "../store/locate.js";
 import { findRecord, undo } from "../store/undo-reader.js";
 import type { UndoSummary } from "../store/undo-record.js";
+import type { Conversation } from "./conversations.js";
 import type { Run } from "./job.js";
 import { Splicer } from "./splicer.js";
 import { Target } from "./target.js";
@@ -29,35 +31,65 @@ function appendTail(restored: Spool, file: Source, from: number): void {
   restored.sink.copy(read, from, file.size);
 }
 
-async function sizeUp(run: Run, source: Source): Promise<Tally> {
+const isPiped = ({ input, output }: UndoSummary): boolean => input.path === STDIN && output.path === STDOUT;
+
+/** `parallel --pipe` joins the outputs of many runs. This undoes those that follow `from`, and gives their end. */
+async function undoPieces(run: Run, stores: readonly string[], from: number, restored: Spool): Promise<number> {
+  const { source: file } = run.input;
+  if (from === file.size) return from;
+  const cursor = (): Cursor => {
+    const read = file.cursor();
+    return (start, end) => read(from + start, from + end);
+  };
+  const rest: Source = { size: file.size - from, cursor, close() {} };
+  const found = await findRecord(rest, STDOUT, stores);
+  if (!found || !isPiped(found)) return from;
+  const piece = (await undo(found.record, rest, run.pace)).restored.source();
+  restored.sink.copy(piece.cursor(), 0, piece.size);
+  piece.close();
+  return undoPieces(run, stores, from + found.output.bytes, restored);
+}
+
+/** Restoring goes by bytes, so a file that only `--from` could read comes back too, without figures. */
+async function* readableConversations(run: Run, source: Source): AsyncGenerator<Conversation, undefined> {
+  try {
+    yield* run.conversations(source, run.layoutOf(source));
+  } catch (error) {
+    if (!(error instanceof CtxwinError)) throw error;
+  }
+}
+
+async function tallyOf(conversations: AsyncIterable<Conversation>, first?: Conversation): Promise<Tally> {
   const tally = new Tally();
-  if (source.size > 0)
-    for await (const conversation of run.conversations(source, run.layoutOf(source))) tally.addInput(conversation);
-  tally.before.bytes = source.size;
+  if (first) tally.addInput(first);
+  for await (const conversation of conversations) tally.addInput(conversation);
   return tally;
 }
 
 /** Writes the restored transcript. A session that has grown, or is forked, keeps or gets an id of its own. */
 async function deliver(run: Run, source: Source, grownFrom: UndoSummary | undefined): Promise<void> {
-  const layout = run.layoutOf(source);
-  const target = new Target(run, layout.name === "messages" ? layout.format : undefined);
+  const conversations = readableConversations(run, source);
+  const { value: first } = await conversations.next();
+  const target = new Target(run, first?.format);
   const splicer = new Splicer(source, target.output.sink);
-  const tally = new Tally();
   try {
-    for await (const conversation of run.conversations(source, layout)) {
-      const { format, session, outline, records } = conversation;
-      const keptId = grownFrom?.sessionId;
-      if (tally.conversations === 0) target.admit(format, session && { ...session, id: keptId ?? session.id });
-      tally.addInput(conversation);
-      if (!session || !(grownFrom || target.newId)) continue;
-      const rewrite = new Rewrite(conversation, { edits: [], outline }, splicer.view, target.newId ?? keptId);
-      await splicer.applyAll(rewrite, records, { spill: (text) => text, pace: run.pace });
+    const keptId = grownFrom?.sessionId;
+    target.admit(first?.format, first?.session && { ...first.session, id: keptId ?? first.session.id });
+    if (first?.session && (grownFrom || target.newId)) {
+      const rewrite = new Rewrite(first, { edits: [], outline: first.outline }, splicer.view, target.newId ?? keptId);
+      await splicer.applyAll(rewrite, first.records, { spill: (text) => text, pace: run.pace });
     }
     splicer.finish();
-    const { before } = await sizeUp(run, run.input.source);
-    const after = { ...tally.before, bytes: target.output.sink.size };
-    Object.assign(run.report, { format: tally.figures().format, layout: layout.name, before, after });
-    await target.commit(await target.output.finish());
+    const restored = await tallyOf(conversations, first);
+    const compacted = await tallyOf(readableConversations(run, run.input.source));
+    Object.assign(run.report, {
+      format: restored.figures().format,
+      before: { ...compacted.before, bytes: run.input.source.size },
+      after: { ...restored.before, bytes: target.output.sink.size },
+    });
+    const bytesOnDisk = await target.output.finish();
+    await run.pace.pause();
+    await target.commit(bytesOnDisk);
   } finally {
     target.output.close();
   }
@@ -67,15 +99,15 @@ export async function restoreFile(run: Run): Promise<void> {
   const { job, settings, report, pace } = run;
   const { source: file } = run.input;
   const stores = storesFor(job.path, settings.spillDir);
-  const record = await findRecord(file, job.path === STDIN ? STDIN : realTarget(job.path), stores);
-  if (record === undefined) {
+  const found = await findRecord(file, job.path === STDIN ? STDIN : realTarget(job.path), stores);
+  if (!found) {
     throw nothingToUndo(
       run,
       `no undo record matches this file in ${stores[0]} or the working directory. Either ctxwin did not change it, it was edited since, or the record was cleaned or discarded. Name another store with --spill-dir.`,
     );
   }
 
-  const { summary, restored } = await undo(record, file, pace);
+  const { summary, restored } = await undo(found.record, file, pace);
   try {
     const { input, output } = summary;
     const grown = file.size > output.bytes;
@@ -88,11 +120,16 @@ export async function restoreFile(run: Run): Promise<void> {
     ) {
       throw nothingToUndo(run, "this file is already the original, so there is nothing to restore.");
     }
-    if (grown) appendTail(restored, file, output.bytes);
+    const covered = isPiped(summary) ? await undoPieces(run, stores, output.bytes, restored) : output.bytes;
+    if (covered < file.size) appendTail(restored, file, covered);
+    if (covered < file.size && isPiped(summary))
+      report.warnings.push(
+        "If the file was joined from pieces, those after the last restored one are still compacted.",
+      );
     report.notes.push(
-      grown
-        ? `The ${file.size - output.bytes} bytes appended since the run are kept.`
-        : "The original is back, checked against its SHA-256.",
+      covered < file.size
+        ? `The ${file.size - covered} bytes appended since the run are kept.`
+        : `The original ${settings.dryRun ? "can be restored" : "is back"}, checked against its SHA-256.`,
     );
     if (!grown && summary.sessionId && job.destination.kind === "in-place") {
       report.warnings.push(

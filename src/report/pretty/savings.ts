@@ -1,13 +1,17 @@
-import { label, plural, printable } from "../../text.js";
+import { basename } from "node:path";
+import { plural, printable } from "../../text.js";
 import { formatBytes, formatChange, formatCount } from "../numbers.js";
-import { fitPath, INDENT, type Screen, section, table } from "../terminal.js";
+import { fit, fitPath, INDENT, type Screen, section, sideBySide, table, wrap } from "../terminal.js";
 import type { FileReport, Report } from "../types.js";
 import { displayPath, findingLines, skippedLines, statusCounts } from "./findings.js";
 
 // The report of compact, repair and restore.
 
 const TOOL_ROWS = 4;
-const FILE_ROWS = 10;
+const TOOL_CELLS = 24;
+const FILE_ROWS = { least: 3, most: 10 };
+/** What the rest of a batch's report and the next prompt take. */
+const OTHER_ROWS = 20;
 
 function sizeLines({ total: { before, after }, tokenizer }: Report, screen: Screen): string[] {
   const row = (name: string, key: keyof typeof before, format: (value: number) => string): string[] => [
@@ -30,27 +34,30 @@ function sizeLines({ total: { before, after }, tokenizer }: Report, screen: Scre
   return [blank, head, screen.style.bold(tokens), ...rest];
 }
 
-function savingLines({ total, files }: Report, screen: Screen): string[] {
+function savingLines({ total }: Report, screen: Screen): string[] {
   const passes = total.passes.map(({ name, edits, tokensSaved, bytesSaved }) => [
-    name,
+    name === "usage" ? "usage figure" : name,
     formatCount(edits),
-    formatCount(tokensSaved),
-    bytesSaved ? `${formatBytes(bytesSaved)} on disk only` : name === "usage" ? "recorded context size lowered" : "",
+    bytesSaved && !tokensSaved ? `0 (${formatBytes(bytesSaved)})` : formatCount(tokensSaved),
   ]);
   const tools = total.tools
-    .filter(({ tokensSaved }) => tokensSaved > 0 && files.length === 1)
+    .filter(({ tokensSaved }) => tokensSaved > 0)
     .sort((a, b) => b.tokensSaved - a.tokensSaved)
     .slice(0, TOOL_ROWS)
-    .map(({ name, results, tokensSaved }) => [label(name, 40), formatCount(results), formatCount(tokensSaved)]);
-  return [
-    ...section(["Pass", "Edits", "Tokens saved"], passes, "lrrl", screen),
-    ...section(["Tool", "Results", "Tokens saved"], tools, "lrr", screen),
-  ];
+    .map(({ name, tokensSaved }) => [fit(printable(name), TOOL_CELLS), formatCount(tokensSaved)]);
+  return sideBySide(
+    section(["Pass", "Edits", "Tokens saved"], passes, "lrr", screen),
+    section(["Tool", "Tokens saved"], tools, "lr", screen),
+    screen,
+  );
 }
 
 export function fileRows({ files }: Report, screen: Screen): string[] {
   const read = files.filter(({ status }) => status !== "skipped");
-  const largest = new Set(read.toSorted((a, b) => b.before.bytes - a.before.bytes).slice(0, FILE_ROWS));
+  const room = Math.max(FILE_ROWS.least, (screen.rows ?? Number.POSITIVE_INFINITY) - OTHER_ROWS);
+  const largest = new Set(
+    read.toSorted((a, b) => b.before.bytes - a.before.bytes).slice(0, Math.min(room, FILE_ROWS.most)),
+  );
   const rows = read
     .filter((file) => largest.has(file))
     .map(({ path, format, status, before, after }) => [
@@ -65,32 +72,33 @@ export function fileRows({ files }: Report, screen: Screen): string[] {
   return [...section(["File", "Format", "Tokens", "After", "Change"], rows, "llrrr", screen), ...more];
 }
 
-function placeLines({ files, total, dryRun }: Report): string[] {
+function diskText({ files, total, dryRun }: Report): string | undefined {
+  const stored = `${formatBytes(total.storeBytes)} (${plural(total.spillFiles, "spill file")})`;
+  if (dryRun || files.every(({ output }) => output === "-"))
+    return total.storeBytes > 0 ? `${stored} ${dryRun ? "would be added" : "added"} to the store` : undefined;
+  const net = `${total.diskBytes > 0 ? "+" : ""}${formatBytes(total.diskBytes)} net`;
+  return total.storeBytes > 0 ? `${net}, with ${stored} added to the store` : net;
+}
+
+function placeLines(report: Report): string[] {
+  const { files, total, dryRun } = report;
   const [file] = files.length === 1 ? files : [];
   const stores = [...new Set(files.flatMap(({ store }) => store ?? []))];
-  const contents = `${plural(total.spillFiles, "spill file")}, ${formatBytes(total.storeBytes)} ${dryRun ? "would be added" : "added"}`;
-  const outputs = file ? displayPath(file.output, "stdout") : plural(total.ok, "file");
-  const onDisk = files.some(({ output }) => output !== "-");
-  const rows = [
-    ["Output", dryRun ? "none (dry run)" : outputs],
-    file?.rejected && [
-      "Rejects",
-      `${printable(file.rejected.path)} (${plural(file.rejected.conversations, "conversation")})`,
-    ],
-    stores.length > 0 && [
-      "Store",
-      `${stores.length === 1 ? printable(stores[0] ?? "") : plural(stores.length, "folder")} (${contents})`,
-    ],
-    onDisk &&
-      !dryRun && [
-        "Disk",
-        `${total.diskBytes > 0 ? "+" : ""}${formatBytes(total.diskBytes)} net${stores.length > 0 ? ", store included" : ""}`,
-      ],
-  ];
+  // A new session lies beside the one in the title, and its resume command finds it.
+  const output = file
+    ? displayPath(file.resume ? basename(file.output) : file.output, "stdout")
+    : plural(total.ok, "file");
+  const rows = Object.entries({
+    Output: dryRun ? "none (dry run)" : output,
+    Rejects:
+      file?.rejected && `${printable(file.rejected.path)} (${plural(file.rejected.conversations, "conversation")})`,
+    Store: stores.length > 1 ? plural(stores.length, "folder") : printable(stores[0] ?? ""),
+    Disk: diskText(report),
+  });
   return [
     "",
     ...table(
-      rows.filter((row) => Array.isArray(row)),
+      rows.flatMap(([name, text]) => (text ? [[name, text]] : [])),
       "ll",
     ),
   ];
@@ -99,7 +107,7 @@ function placeLines({ files, total, dryRun }: Report): string[] {
 function fixLines({ path, fixes = [] }: FileReport, { style }: Screen): string[] {
   return fixes.map(
     ({ line, message, action, rule }) =>
-      `${displayPath(path)}:${line}: ${style.green("fixed")}: ${message}: ${action} ${style.dim(`[${rule}]`)}`,
+      `${displayPath(path)}:${line}: ${style.green("fixed")}: ${printable(`${message}: ${action}`)} ${style.dim(`[${rule}]`)}`,
   );
 }
 
@@ -114,7 +122,7 @@ export function remarkLines(report: Report, screen: Screen): string[] {
   return [
     ...notes.map(printable),
     ...shown.map((warning) => `${screen.style.yellow("warning")}: ${printable(warning)}`),
-  ];
+  ].flatMap((line) => wrap(line, screen));
 }
 
 export function savingsLines(report: Report, screen: Screen): string[] {
@@ -122,7 +130,8 @@ export function savingsLines(report: Report, screen: Screen): string[] {
   const done = files.filter(({ status }) => status === "ok");
   const [file] = files.length === 1 ? files : [];
   if (file && done.length === 0) return [];
-  const title = file ? `${displayPath(file.path)} (${file.format})` : statusCounts(report);
+  const format = file?.format ? ` (${file.format})` : "";
+  const title = file ? fitPath(displayPath(file.path), screen.columns - format.length) + format : statusCounts(report);
   const fixes = done.flatMap((each) => fixLines(each, screen));
   const remarks = [
     ...(command === "repair" && fixes.length === 0 ? ["There was nothing to repair."] : []),
@@ -134,12 +143,12 @@ export function savingsLines(report: Report, screen: Screen): string[] {
     ...fixes,
     ...(fixes.length > 0 ? [""] : []),
     screen.style.bold(title),
-    ...(policy ? [`Policy ${printable(policy)}`] : []),
+    ...(policy ? wrap(`Policy ${printable(policy)}`, screen) : []),
     ...(file ? [] : fileRows(report, screen)),
     ...sizeLines(report, screen),
     ...savingLines(report, screen),
     ...placeLines(report),
     ...(remarks.length > 0 ? ["", ...remarks] : []),
-    ...(resumes.length > 0 ? ["", "Resume with:", ...resumes] : []),
+    ...(resumes.length > 0 ? [...(remarks.length > 0 ? [] : [""]), "Resume with:", ...resumes] : []),
   ];
 }
