@@ -5,6 +5,7 @@ const shared = { testTimeout: 300_000, hookTimeout: 300_000, setupFiles: ["test/
 
 export default defineConfig({
   test: {
+    maxWorkers: 2,
     projects: [
       { test: { ...shared, name: "main", include: ["test/**/*.test.ts"], exclude: ["test/clients/**"] } },
       { test: { ...shared, name: "clients", include: ["test/clients/**/*.test.ts"] } },

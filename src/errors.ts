@@ -30,3 +30,13 @@ export function explained<Value>(what: string, remedy: string, operation: () => 
     throw new CtxwinError(`${what}: ${causeOf(error)}. ${remedy}`, { cause: error });
   }
 }
+
+/** A fault of the input or the system, as opposed to a bug. */
+export function isExpected(error: unknown): error is Error {
+  return error instanceof CtxwinError || isSystemError(error);
+}
+
+export function failureText(error: unknown): string {
+  if (isExpected(error)) return error.message;
+  return `unexpected failure: ${causeOf(error)}. This is a bug in ctxwin; CTXWIN_DEBUG=1 shows where.`;
+}

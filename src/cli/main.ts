@@ -1,5 +1,5 @@
 import { CommanderError } from "commander";
-import { CtxwinError, causeOf, isSystemError } from "../errors.js";
+import { failureText } from "../errors.js";
 import { Interrupted } from "../io/pace.js";
 import { SIGNALS } from "../io/signals.js";
 import { EXIT } from "./exit-codes.js";
@@ -16,8 +16,7 @@ function exitCodeFor(error: unknown): number {
     return EXIT.signalBase + error.signalNumber;
   }
   if (isClosedPipe(error)) return EXIT.done;
-  if (error instanceof CtxwinError || isSystemError(error)) printError(error.message);
-  else printError(`unexpected failure: ${causeOf(error)}. This is a bug in ctxwin; CTXWIN_DEBUG=1 shows where.`);
+  printError(failureText(error));
   if (process.env.CTXWIN_DEBUG) console.error(error);
   return EXIT.failure;
 }

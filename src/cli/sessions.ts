@@ -1,4 +1,4 @@
-import { CtxwinError, isSystemError } from "../errors.js";
+import { isExpected } from "../errors.js";
 import { formatNamed } from "../formats/index.js";
 import { openInput } from "../io/input.js";
 import { Pace } from "../io/pace.js";
@@ -45,7 +45,7 @@ async function describe(file: SessionFile): Promise<Listed> {
       source.close();
     }
   } catch (error) {
-    if (!(error instanceof CtxwinError || isSystemError(error))) throw error;
+    if (!isExpected(error)) throw error;
   }
   return file;
 }

@@ -1,8 +1,8 @@
-import { fstatSync, mkdirSync, type Stats } from "node:fs";
+import { fstatSync, type Stats } from "node:fs";
 import { dirname } from "node:path";
 import { explained } from "../errors.js";
 import { copiedChunks } from "./input.js";
-import { isStream, realTarget } from "./paths.js";
+import { isStream, nearestExisting, realTarget } from "./paths.js";
 import { unlessSignalled } from "./signals.js";
 import { append, Sink } from "./sink.js";
 import { Spool } from "./spool.js";
@@ -61,11 +61,7 @@ export interface FileOptions {
 
 function fileOutput(planned: string, { mode, gzip, replacing }: FileOptions): Output {
   const directory = dirname(realTarget(planned));
-  const created = (): string => {
-    mkdirSync(directory, { recursive: true });
-    return directory;
-  };
-  const file = new StagedFile(created, mode, guardFor(planned));
+  const file = new StagedFile(() => nearestExisting(directory), mode, guardFor(planned));
   const spool = gzip ? new Spool() : undefined;
   return {
     sink: (spool ?? file).sink,

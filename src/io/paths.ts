@@ -24,6 +24,11 @@ export function realTarget(path: string): string {
   return absolute === dirname(absolute) ? absolute : join(realTarget(dirname(absolute)), basename(absolute));
 }
 
+/** Temp files wait here, so that a failed run leaves no new folders. */
+export function nearestExisting(folder: string): string {
+  return existsSync(folder) ? folder : nearestExisting(dirname(folder));
+}
+
 export function commonFolder(folders: readonly string[]): string {
   return folders
     .map((folder) => resolve(folder))

@@ -1,5 +1,15 @@
 import { randomBytes } from "node:crypto";
-import { closeSync, fchmodSync, fchownSync, fsyncSync, openSync, renameSync, rmSync, type Stats } from "node:fs";
+import {
+  closeSync,
+  fchmodSync,
+  fchownSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  renameSync,
+  rmSync,
+  type Stats,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { append, Sink } from "./sink.js";
 
@@ -60,6 +70,7 @@ export class StagedFile {
 
   commit(path: string, durable = false): void {
     this.guard(() => {
+      mkdirSync(dirname(path), { recursive: true });
       if (this.#temp) renameSync(this.#temp.path, path);
       if (durable) syncDirectory(dirname(path));
     });

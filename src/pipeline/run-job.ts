@@ -1,6 +1,6 @@
-import { CtxwinError, causeOf, isSystemError, NotATranscriptError } from "../errors.js";
+import { failureText, isExpected, isSystemError, NotATranscriptError } from "../errors.js";
 import { type Input, openInput } from "../io/input.js";
-import type { Pace } from "../io/pace.js";
+import { Interrupted, type Pace } from "../io/pace.js";
 import { type CommandName, emptyFileReport, type FileReport } from "../report/types.js";
 import { type Job, Run, type Settings } from "./job.js";
 import { restoreFile } from "./restore-file.js";
@@ -32,10 +32,10 @@ export async function runJob(job: Job, settings: Settings, pace: Pace): Promise<
     await COMMANDS[settings.command](new Run(job, settings, input, report, pace));
     return isOtherText(job, report) ? { ...emptyFileReport(job.path), status: "skipped", error: "not JSON." } : report;
   } catch (error) {
-    const isFileFault = error instanceof CtxwinError || (isSystemError(error) && error.code !== "EPIPE");
-    if (!isFileFault) throw error;
+    if (error instanceof Interrupted || (isSystemError(error) && error.code === "EPIPE")) throw error;
+    if (!isExpected(error) && process.env.CTXWIN_DEBUG) throw error;
     const status = job.found && error instanceof NotATranscriptError ? "skipped" : "failed";
-    return { ...emptyFileReport(job.path), status, error: causeOf(error) };
+    return { ...emptyFileReport(job.path), status, error: failureText(error) };
   } finally {
     input?.source.close();
   }

@@ -1,8 +1,20 @@
-import { existsSync, lstatSync, mkdirSync, readFileSync, renameSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { explained } from "../errors.js";
-import { type Guard, syncDirectory, tempPathIn } from "../io/staged-file.js";
-import { extensionOf, NAME_DIGITS, spillName } from "../transcript/spill-names.js";
+import { nearestExisting } from "../io/paths.js";
+import { type Guard, syncDirectory, TEMP_PREFIX, tempPathIn } from "../io/staged-file.js";
+import { extensionOf, NAME_DIGITS, SPILL_NAME, spillName } from "../transcript/spill-names.js";
+import { UNDO_FOLDER } from "./undo-record.js";
 
 export const GITIGNORE = "# Written by ctxwin: tool output and undo records, which may hold secrets.\n*\n";
 const IGNORE_FILE = ".gitignore";
@@ -27,8 +39,7 @@ export class StoreWriter {
   readonly added = new Set<string>();
   readonly guard: Guard;
   readonly #isNew: boolean;
-  /** Staged files other than spills, as paths inside the store. */
-  readonly #records: string[] = [];
+  #record: string | undefined;
   #staging: string | undefined;
 
   constructor(
@@ -48,8 +59,7 @@ export class StoreWriter {
   /** A new store is built beside its place, so that one rename commits thousands of files. */
   staging(): string {
     if (this.#staging === undefined) {
-      const path = tempPathIn(this.#isNew ? dirname(this.directory) : this.directory);
-      mkdirSync(dirname(path), { recursive: true });
+      const path = tempPathIn(nearestExisting(this.directory));
       this.#makeFolder(path);
       this.#staging = path;
       writeFileSync(join(path, IGNORE_FILE), GITIGNORE, { mode: this.options.mode });
@@ -57,11 +67,13 @@ export class StoreWriter {
     return this.#staging;
   }
 
-  /** Where to put a file that is to become `folder/name` in the store. */
-  stageRecord(folder: string, name: string): string {
-    this.guard(() => this.#makeFolder(join(this.staging(), folder)));
-    this.#records.push(join(folder, name));
-    return join(this.staging(), folder, name);
+  /** Where to put the run's undo record. A repeated run replaces its earlier one, which adds no bytes. */
+  stageRecord(name: string, bytes: number): string {
+    this.#record = join(UNDO_FOLDER, name);
+    if (!existsSync(join(this.directory, this.#record))) this.bytes += bytes;
+    if (this.options.dryRun) return "";
+    this.guard(() => this.#makeFolder(join(this.staging(), UNDO_FOLDER)));
+    return join(this.staging(), this.#record);
   }
 
   /** Gives the spill's name, which is longer than `name` where other content already has that. */
@@ -93,9 +105,18 @@ export class StoreWriter {
     return true;
   }
 
+  /** In a folder that holds anything else, the file would hide that from git too. */
+  #needsIgnoreFile(): boolean {
+    const isOwn = (name: string): boolean =>
+      name === UNDO_FOLDER || name.startsWith(TEMP_PREFIX) || SPILL_NAME.test(name);
+    if (existsSync(join(this.directory, IGNORE_FILE))) return false;
+    return !existsSync(this.directory) || readdirSync(this.directory).every(isOwn);
+  }
+
   /** False where another process has made the store in the meantime. */
   #becomeStore(staging: string): boolean {
     try {
+      mkdirSync(dirname(this.directory), { recursive: true });
       renameSync(staging, this.directory);
       return true;
     } catch (error) {
@@ -104,18 +125,19 @@ export class StoreWriter {
     }
   }
 
-  /** With `durable`, the records are still there after a power cut. */
+  /** With `durable`, the undo record is still there after a power cut. */
   commit(durable = false): void {
     const { directory } = this;
     const staging = this.#staging;
     if (staging === undefined) return;
     this.guard(() => {
-      const folders = this.#records.map((record) => join(directory, dirname(record)));
-      const ignore = existsSync(join(directory, IGNORE_FILE)) ? [] : [IGNORE_FILE];
+      const records = this.#record === undefined ? [] : [this.#record];
+      const folders = records.map((record) => join(directory, dirname(record)));
+      const ignore = this.#needsIgnoreFile() ? [IGNORE_FILE] : [];
       if (this.#isNew && this.#becomeStore(staging)) this.#staging = undefined;
       else {
         for (const folder of folders) this.#makeFolder(folder);
-        for (const name of [...ignore, ...this.added, ...this.#records])
+        for (const name of [...ignore, ...this.added, ...records])
           renameSync(`${staging}/${name}`, `${directory}/${name}`);
       }
       this.bytes += ignore.length * GITIGNORE.length;

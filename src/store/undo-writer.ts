@@ -2,7 +2,7 @@ import { Sink } from "../io/sink.js";
 import type { Cursor } from "../io/source.js";
 import { StagedFile } from "../io/staged-file.js";
 import type { StoreWriter } from "./store.js";
-import { recordName, UNDO_FOLDER, UNDO_HEADER, type UndoSummary, writeSummary } from "./undo-record.js";
+import { recordName, UNDO_HEADER, type UndoSummary, writeSummary } from "./undo-record.js";
 
 /** Collects the bytes that a run replaces. A run that replaces none leaves no record. */
 export class UndoWriter {
@@ -31,8 +31,8 @@ export class UndoWriter {
     const summary = { ...facts, rounds: this.#rounds, spills: [...this.store.used] };
     writeSummary(this.#sink, summary);
     this.#file?.finish(durable);
-    this.#file?.commit(this.store.stageRecord(UNDO_FOLDER, recordName(summary)));
-    this.store.bytes += this.#sink.size;
+    const path = this.store.stageRecord(recordName(summary), this.#sink.size);
+    this.#file?.commit(path);
   }
 
   close(): void {

@@ -39,7 +39,7 @@ async function stateOf(dir: Workdir) {
 describe("--in-place", () => {
   test("makes the undo record durable before the rename", () => {
     expect(calls.join("\n")).toMatch(
-      /fsyncSync\n.*renameSync \S+\.undo\nfsyncSync\nrenameSync \S+a\.jsonl\nfsyncSync$/s,
+      /fsyncSync\n.*\.undo\n.*large_tool_results\n(?:fsyncSync\n){3}mkdirSync\nrenameSync \S+a\.jsonl\nfsyncSync$/s,
     );
   });
 

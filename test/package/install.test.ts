@@ -9,6 +9,7 @@ import { CHAT, Workdir } from "../support/workdir.js";
 
 const SOURCES = [
   "bin",
+  "fixtures",
   "scripts",
   "src",
   ".gitignore",
