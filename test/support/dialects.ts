@@ -1,0 +1,222 @@
+import type { Call, Entry } from "./conversation.js";
+
+// How each API writes a conversation. Nothing here comes from src.
+
+export type Json = Record<string, unknown>;
+export type Reply = Extract<Entry, { kind: "reply" }>;
+
+export interface Dialect {
+  say(role: string, text: string): Json;
+  reply(reply: Reply): Json[];
+  results(calls: Call[]): Json[];
+}
+
+export const PNG = "iVBORw0KGgoAAAANSUhEUg==";
+export const when = <Item>(condition: unknown, item: Item): Item[] => (condition ? [item] : []);
+const nonEmpty = <Item>(list: Item[]) => (list.length > 0 ? list : undefined);
+const plain = (role: string, content: string) => ({ role, content });
+const textBlock = (text: string | undefined) => ({ type: "text", text });
+
+const openaiChat: Dialect = {
+  say: plain,
+  reply: ({ text, reasoning, calls }) => [
+    {
+      role: "assistant",
+      content: text ?? null,
+      reasoning_content: reasoning,
+      tool_calls: nonEmpty(
+        calls.map(({ id, tool, input }) => ({
+          id,
+          type: "function",
+          function: { name: tool, arguments: JSON.stringify(input) },
+        })),
+      ),
+    },
+  ],
+  results: (calls) => calls.map(({ id, output }) => ({ role: "tool", tool_call_id: id, content: output })),
+};
+
+export const responses: Dialect = {
+  say: (role, text) => ({
+    type: "message",
+    role,
+    content: [{ type: role === "assistant" ? "output_text" : "input_text", text }],
+  }),
+  reply: ({ text, reasoning, calls, noise }) => [
+    ...when(reasoning, { type: "reasoning", summary: [{ type: "summary_text", text: reasoning }] }),
+    ...when(text, responses.say("assistant", text ?? "")),
+    ...calls.map(({ id, tool, input }) => ({
+      type: "function_call",
+      id: noise ? `fc_${id}` : undefined,
+      call_id: id,
+      name: tool,
+      arguments: JSON.stringify(input),
+    })),
+  ],
+  results: (calls) =>
+    calls.map(({ id, output, image }) => ({
+      type: "function_call_output",
+      call_id: id,
+      output: image
+        ? [
+            { type: "input_text", text: output },
+            { type: "input_image", image_url: `data:image/png;base64,${PNG}` },
+          ]
+        : output,
+    })),
+};
+
+export const anthropicBlocks = ({ text, reasoning, calls }: Reply): Json[] => [
+  ...when(reasoning, { type: "thinking", thinking: reasoning, signature: "c2ln" }),
+  ...when(text, textBlock(text)),
+  ...calls.map(({ id, tool, input }) => ({ type: "tool_use", id, name: tool, input })),
+];
+
+export const anthropic: Dialect = {
+  say: plain,
+  reply: (reply) => [{ role: "assistant", content: anthropicBlocks(reply) }],
+  results: (calls) => [
+    {
+      role: "user",
+      content: calls.map(({ id, output, image, error }) => ({
+        type: "tool_result",
+        tool_use_id: id,
+        is_error: error || undefined,
+        content: image
+          ? [textBlock(output), { type: "image", source: { type: "base64", media_type: "image/png", data: PNG } }]
+          : output,
+      })),
+    },
+  ],
+};
+
+const gemini: Dialect = {
+  say: (role, text) => ({ role, parts: [{ text }] }),
+  reply: ({ text, reasoning, calls }) => [
+    {
+      role: "model",
+      parts: [
+        ...when(reasoning, { text: reasoning, thought: true }),
+        ...when(text, { text }),
+        ...calls.map(({ id, tool, input }, index) => ({
+          functionCall: { id, name: tool, args: input },
+          thoughtSignature: reasoning && index === 0 ? "c2ln" : undefined,
+        })),
+      ],
+    },
+  ],
+  results: (calls) => [
+    {
+      role: "user",
+      parts: calls.map(({ id, tool, output, error, image }) => ({
+        functionResponse: {
+          id,
+          name: tool,
+          response: error ? { error: output } : { output },
+          parts: image ? [{ inlineData: { mimeType: "image/png", data: PNG } }] : undefined,
+        },
+      })),
+    },
+  ],
+};
+
+const bedrock: Dialect = {
+  say: (role, text) => ({ role, content: [{ text }] }),
+  reply: ({ text, reasoning, calls }) => [
+    {
+      role: "assistant",
+      content: [
+        ...when(reasoning, { reasoningContent: { reasoningText: { text: reasoning, signature: "c2ln" } } }),
+        ...when(text, { text }),
+        ...calls.map(({ id, tool, input }) => ({ toolUse: { toolUseId: id, name: tool, input } })),
+      ],
+    },
+  ],
+  results: (calls) => [
+    {
+      role: "user",
+      content: calls.map(({ id, output, error, image }) => ({
+        toolResult: {
+          toolUseId: id,
+          content: [{ text: output }, ...when(image, { image: { format: "png", source: { bytes: PNG } } })],
+          status: error ? "error" : undefined,
+        },
+      })),
+    },
+  ],
+};
+
+const aiSdk: Dialect = {
+  say: plain,
+  reply: ({ text, reasoning, calls }) => [
+    {
+      role: "assistant",
+      content: [
+        ...when(reasoning, {
+          type: "reasoning",
+          text: reasoning,
+          providerOptions: { anthropic: { signature: "c2ln" } },
+        }),
+        ...when(text, textBlock(text)),
+        ...calls.map(({ id, tool, input }) => ({ type: "tool-call", toolCallId: id, toolName: tool, input })),
+      ],
+    },
+  ],
+  results: (calls) => [
+    {
+      role: "tool",
+      content: calls.map(({ id, tool, output, error, image }) => ({
+        type: "tool-result",
+        toolCallId: id,
+        toolName: tool,
+        output: image
+          ? { type: "content", value: [textBlock(output), { type: "image-data", data: PNG, mediaType: "image/png" }] }
+          : { type: error ? "error-text" : "text", value: output },
+      })),
+    },
+  ],
+};
+
+const langchain: Dialect = {
+  say: (role, content) => ({ type: role === "user" ? "human" : role, content }),
+  reply: (reply) => [
+    {
+      type: "ai",
+      content: reply.reasoning ? anthropicBlocks(reply) : (reply.text ?? ""),
+      tool_calls: reply.calls.map(({ id, tool, input }) => ({ id, name: tool, args: input })),
+    },
+  ],
+  results: (calls) =>
+    calls.map(({ id, tool, output, error }) => ({
+      type: "tool",
+      tool_call_id: id,
+      name: tool,
+      content: output,
+      status: error ? "error" : "success",
+    })),
+};
+
+const generic: Dialect = {
+  say: plain,
+  reply: ({ text = "", calls }) => [
+    {
+      role: "assistant",
+      content: text,
+      toolCalls: nonEmpty(calls.map(({ id, tool, input }) => ({ id, name: tool, arguments: input }))),
+    },
+  ],
+  results: (calls) => [
+    { role: "tool", content: "", toolResults: calls.map(({ id, output }) => ({ toolCallId: id, content: output })) },
+  ],
+};
+
+export const DIALECTS: Record<string, Dialect> = {
+  "openai-chat": openaiChat,
+  "openai-responses": responses,
+  anthropic,
+  gemini,
+  bedrock,
+  "ai-sdk": aiSdk,
+  langchain,
+  generic,
+};
