@@ -10,6 +10,15 @@ export const set = (path: Path, value: unknown): Change => ({ op: "set", path, v
 export const insert = (path: Path, value: unknown): Change => ({ op: "insert", path, value });
 export const remove = (path: Path): Change => ({ op: "delete", path });
 
+/** The changes that turn `old` into `value`. Members that the two objects share keep their bytes. */
+export function changesBetween(path: Path, old: unknown, value: unknown): Change[] {
+  if (old === value) return [];
+  if (!isObject(old) || !isObject(value)) return [set(path, value)];
+  return Object.keys({ ...old, ...value }).flatMap((key) =>
+    Object.hasOwn(value, key) ? changesBetween([...path, key], old[key], value[key]) : [remove([...path, key])],
+  );
+}
+
 /** Read access to one record, whether it is held as bytes or as objects. */
 export interface RecordView {
   get(path: Path): unknown;

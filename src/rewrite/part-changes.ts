@@ -1,5 +1,5 @@
 import { pushTo } from "../collections.js";
-import { type Change, RawJson, type RecordView, remove, set } from "../json/change.js";
+import { type Change, changesBetween, RawJson, type RecordView, remove, set } from "../json/change.js";
 import { mendSurrogates } from "../json/surrogates.js";
 import { asArray, type Path } from "../json/value.js";
 import type { InputsEdit, Replacement, RepointEdit, StubEdit } from "../transcript/edits.js";
@@ -7,6 +7,7 @@ import { inputJson, inputPath, movedText, withPointer } from "../transcript/inpu
 import { type CallPart, type Part, type Place, pathOf, type ResultPart } from "../transcript/outline.js";
 import type { CallSlot } from "../transcript/slots.js";
 import { spillContents, spillName } from "../transcript/spill-names.js";
+import { movePointers } from "../transcript/stubs.js";
 
 // From edits of single parts to changes at JSON paths.
 
@@ -14,6 +15,7 @@ import { spillContents, spillName } from "../transcript/spill-names.js";
 export type Spiller = (text: string, planned: string, content: string | Uint8Array, name?: string) => string;
 
 const BIG_INTEGER = /\d{16}/;
+const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 
 const placesOf = (call: CallPart): Place<CallSlot>[] => [call, ...(call.twins ?? [])];
 const contentPath = (result: ResultPart): Path => [...pathOf(result), ...result.slot.content];
@@ -29,7 +31,7 @@ function stubChanges({ part, text, spills }: StubEdit, view: RecordView, spill: 
     const exact = payload?.structured && content === payload.text && BIG_INTEGER.test(content) && view.raw(path);
     stub = exact ? spill(stub, planned, exact, spillName(exact, "txt")) : spill(stub, planned, content);
   }
-  return [set(path, part.slot.wrap(stub, old))];
+  return changesBetween(path, old, part.slot.wrap(stub, old));
 }
 
 function inputsChanges({ part, paths, text, file }: InputsEdit, view: RecordView, spill: Spiller): Change[] {
@@ -47,9 +49,13 @@ function retext(path: Path, view: RecordView, rewrite: (json: string) => string)
 }
 
 function repointChanges({ part, moves }: RepointEdit, view: RecordView): Change[] {
-  const inJson = (text: string): string => JSON.stringify(text).slice(1, -1);
+  // Each string is parsed, since another program may have escaped the pointer's slashes or letters.
   const rewrite = (json: string): string =>
-    [...moves].reduce((text, [old, now]) => text.replaceAll(inJson(old), () => inJson(now)), json);
+    json.replace(JSON_STRING, (literal) => {
+      const text: string = JSON.parse(literal);
+      const moved = movePointers(text, moves);
+      return moved === text ? literal : JSON.stringify(moved);
+    });
   const paths = part.kind === "call" ? placesOf(part).map(inputPath) : [contentPath(part)];
   return paths.flatMap((path) => retext(path, view, rewrite));
 }

@@ -1,4 +1,4 @@
-import { headOf, label, plural, tailOf } from "../text.js";
+import { escapeRegExp, headOf, label, plural, tailOf } from "../text.js";
 
 // The text that ctxwin leaves in transcripts. Every later release must still recognise these forms.
 
@@ -53,6 +53,12 @@ export function inputPointer(file: string, prefix: string | null): string {
 
 export function inputPointersIn(input: string): string[] {
   return Array.from(input.matchAll(INPUT_POINTER), (match) => match[1] as string);
+}
+
+/** In one sweep, since a new pointer may hold an old one. */
+export function movePointers(text: string, moves: ReadonlyMap<string, string>): string {
+  if (moves.size === 0) return text;
+  return text.replace(new RegExp([...moves.keys()].map(escapeRegExp).join("|"), "g"), (old) => moves.get(old) ?? old);
 }
 
 /**
