@@ -1,10 +1,20 @@
-import { sumOf } from "../collections.js";
 import type { Edit } from "../transcript/edits.js";
-import { type CallPart, pointersOf, type ResultPart } from "../transcript/outline.js";
+import { countedText, inputJson } from "../transcript/inputs.js";
+import { type CallPart, pathOf, pointersOf, type ResultPart } from "../transcript/outline.js";
+import { movePointers } from "../transcript/stubs.js";
 import type { Pass, PassContext } from "./pass.js";
 
-export function withNewPointers(text: string, part: CallPart | ResultPart, { repoint }: PassContext): string {
-  return pointersOf(part).reduce((result, pointer) => result.replaceAll(pointer, () => repoint(pointer)), text);
+function movesOf(part: CallPart | ResultPart, { repoint }: PassContext): Map<string, string> {
+  return new Map(pointersOf(part).flatMap((old) => (repoint(old) === old ? [] : [[old, repoint(old)]])));
+}
+
+export function withNewPointers(text: string, part: CallPart | ResultPart, context: PassContext): string {
+  return movePointers(text, movesOf(part, context));
+}
+
+function sentText(part: CallPart | ResultPart, { view }: PassContext): string {
+  if (part.kind === "call") return countedText(part, inputJson(view(part.row), part));
+  return part.slot.payload(view(part.row).get([...pathOf(part), ...part.slot.content])).text;
 }
 
 /** Keeps an earlier run's relative pointers working when the output goes to another folder. */
@@ -13,24 +23,10 @@ export const repoint: Pass = (outline, context) => {
   for (const message of outline.messages) {
     for (const part of message.parts) {
       if ((part.kind !== "call" && part.kind !== "result") || pointersOf(part).length === 0) continue;
-      const moves = new Map(
-        pointersOf(part)
-          .map((old) => [old, context.repoint(old)] as const)
-          .filter(([old, now]) => old !== now),
-      );
+      const moves = movesOf(part, context);
       if (moves.size === 0) continue;
-      const line = part.kind === "result" ? part.stub?.line : undefined;
-      const growth = line
-        ? context.count(withNewPointers(line, part, context)) - context.count(line)
-        : sumOf(moves, ([old, now]) => context.count(now) - context.count(old));
-      edits.push({
-        op: "repoint",
-        part,
-        moves,
-        tokens: part.tokens + growth,
-        pass: "repoint",
-        reason: "the output is in another folder",
-      });
+      const tokens = context.count(movePointers(sentText(part, context), moves));
+      edits.push({ op: "repoint", part, moves, tokens, pass: "repoint", reason: "the output is in another folder" });
     }
   }
   return edits;
