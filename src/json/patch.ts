@@ -36,7 +36,7 @@ export function patch(value: unknown, changes: readonly Change[], depth = 0): un
       patchMember(value.slice(index, index + 1), byKey.get(index) ?? [], depth + 1);
     return Array.from({ length: value.length + 1 }, (_, index) => at(index)).flat();
   }
-  const copy: JsonObject = Object.assign(Object.create(Object.getPrototypeOf(value)), value);
+  const copy: JsonObject = Object.setPrototypeOf({ ...value }, Object.getPrototypeOf(value));
   for (const [key, keyChanges] of byKey) {
     const name = String(key);
     const patched = patchMember(name in copy ? [copy[name]] : [], keyChanges, depth + 1);
