@@ -29,9 +29,7 @@ export class Relinker<Entry extends Link> {
   ) {
     this.#placeInsertions();
     this.#threadPath();
-    shape.links.forEach((link, index) => {
-      if (plan.relinked.has(link.row)) this.#assigned.set(link.id, shape.links[index - 1]?.id ?? null);
-    });
+    this.#mendBreaks();
   }
 
   /** The same for the same input, so that output is stable, and new once the file has changed. */
@@ -69,6 +67,31 @@ export class Relinker<Entry extends Link> {
     if (!stored || !this.plan.dropped.has(stored.row)) return undefined;
     const parent = this.survivor(stored);
     return parent && parent !== link ? parent.id : null;
+  }
+
+  /** A broken link gets the nearest earlier record that does not descend from it, so that no circle forms. */
+  #mendBreaks(): void {
+    const { links } = this.shape;
+    const mended = new Map<Entry, Entry | undefined>();
+    for (const [index, link] of links.entries()) {
+      if (!this.plan.relinked.has(link.row)) continue;
+      const descendants = new Set([link]);
+      const isOutside = (start: Entry): boolean => {
+        const line = new Set([start]);
+        for (const entry of line) {
+          if (descendants.has(entry)) {
+            for (const descendant of line) descendants.add(descendant);
+            return false;
+          }
+          const parent = mended.has(entry) ? mended.get(entry) : entry.parent;
+          if (parent) line.add(parent);
+        }
+        return true;
+      };
+      const parent = links.slice(0, index).findLast(isOutside);
+      mended.set(link, parent);
+      this.#assigned.set(link.id, parent?.id ?? null);
+    }
   }
 
   #placeInsertions(): void {

@@ -39,7 +39,7 @@ export function placeResults({ messages, traits: { adjacency } }: Outline): Plac
   for (const message of messages) {
     const hasCalls = message.parts.some((part) => part.kind === "call");
     if (message.role === "assistant" || hasCalls) {
-      if (step && !step.followed && adjacency !== "strict") step.tail = lastPart(message);
+      if (step?.open && !step.followed && adjacency !== "strict") step.tail = lastPart(message);
       else {
         if (step) step.passed = true;
         step = { tail: lastPart(message), open: true, followed: false, passed: false };

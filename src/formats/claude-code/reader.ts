@@ -42,7 +42,8 @@ export class ClaudeReader implements Reader {
   readonly #bridges = new Map<ClaudeLink, ClaudeLink>();
   #lastMain: ClaudeLink | undefined;
   #lastTimestamp: unknown;
-  #fixedTokens = 0;
+  /** Each record that holds the system prompt and the tools. */
+  readonly #snapshots: { row: Row; tokens: number }[] = [];
   #id: string | undefined;
   #cwd: string | undefined;
 
@@ -74,7 +75,8 @@ export class ClaudeReader implements Reader {
       return message;
     }
     const { type, systemPrompt, tools } = asObject(record.attachment);
-    if (type === "prompt_snapshot") this.#fixedTokens = this.parts.meter.count(textOf(systemPrompt) + textOf(tools));
+    if (type === "prompt_snapshot")
+      this.#snapshots.push({ row, tokens: this.parts.meter.count(textOf(systemPrompt) + textOf(tools)) });
     const content = record.subtype === "local_command" ? textOf(record.content) : type ? attachmentText(record) : "";
     return content ? this.parts.context(row, content) : undefined;
   }
@@ -103,9 +105,11 @@ export class ClaudeReader implements Reader {
 
     const earlier = chain.get(link.id);
     if (earlier) {
-      earlier.row.use = "spare";
-      pushTo(repeats, earlier, earlier.row);
-      Object.assign(earlier, link, linked ? {} : { stored: earlier.stored });
+      // The last copy counts, except without parent ids, where a record's place is its line's.
+      const repeat = linked ? earlier.row : row;
+      repeat.use = "spare";
+      pushTo(repeats, earlier, repeat);
+      if (linked) Object.assign(earlier, link);
       return;
     }
     chain.add(link);
@@ -129,7 +133,7 @@ export class ClaudeReader implements Reader {
     const resumable = records.chain.stored && this.#lastMain !== undefined;
     return {
       messages: messagesOf(live.order),
-      fixedTokens: this.#fixedTokens,
+      fixedTokens: this.#snapshots.findLast(({ row }) => row.use === "need")?.tokens,
       recordedUsage: resumable ? (live.order.findLast((link) => link.usage > 0)?.usage ?? 0) : 0,
       session: {
         id: this.#id,

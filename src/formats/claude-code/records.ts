@@ -20,7 +20,7 @@ export interface ClaudeRecords {
   boundaries: Map<ClaudeLink, JsonObject>;
   /** Records that name a link other than their parent, and the key under which they do. */
   references: Map<Row, { key: string; id: string }>;
-  /** Earlier records under the same uuid as a link. */
+  /** Other records under the same uuid as a link. */
   repeats: Map<ClaudeLink, Row[]>;
   /** The newest `last-prompt` record that names a leaf. */
   pointer: { id: unknown; cuts: boolean } | undefined;
