@@ -4,6 +4,7 @@ import { type Outline, type Part, partsOf } from "../transcript/outline.js";
 import { unfinishedTurnStart } from "../transcript/steps.js";
 import type { Pass } from "./pass.js";
 import { staleResults } from "./stale.js";
+import { asOfLastStep } from "./step.js";
 
 export const INVALIDATED = "its signature is invalid after an earlier edit";
 
@@ -19,7 +20,7 @@ export const dropReasoning: Pass = (outline, { policy }) => {
   if (policy.reasoning !== "drop") return [];
   if (policy.step === 1) return dropOldReasoning(outline, "old reasoning");
   const cut = staleResults(outline, policy, policy.prune.keepLast ?? DEFAULT_KEEP_LAST).at(-1)?.position ?? 0;
-  return dropOldReasoning(outline, "old reasoning", cut);
+  return dropOldReasoning({ ...outline, messages: asOfLastStep(outline.messages, policy) }, "old reasoning", cut);
 };
 
 /** A signature covers everything before its block, and the API rejects it once any of that has changed. */

@@ -2,6 +2,7 @@ import { ensure, pushTo } from "../collections.js";
 import type { Policy, ToolRule } from "../policy/policy.js";
 import { toolMatcher } from "../policy/tools.js";
 import { isReply, type Outline, type ResultPart } from "../transcript/outline.js";
+import { asOfLastStep, cutsByTurnCount } from "./step.js";
 
 // Which results are old. Prune, inputs and reasoning share the answer, so that they cut on the same turn.
 
@@ -41,11 +42,13 @@ function inWholeSteps(
  * the overall rule's N. Only turns with a result that `counts` move the cut on.
  */
 export function staleResults(
-  { messages }: Outline,
+  outline: Outline,
   policy: Policy,
   keepLast: number | undefined,
   counts: (stale: Stale) => boolean = () => true,
 ): Stale[] {
+  const messages = asOfLastStep(outline.messages, policy);
+  const step = cutsByTurnCount(policy) ? 1 : policy.step;
   const isProtected = toolMatcher(policy.prune.protect);
   const matchers = policy.prune.tools.map((rule) => ({ rule, matches: toolMatcher([rule.pattern]) }));
   const ruleOf = (tool: string): { rule?: ToolRule; spared: boolean } => {
@@ -73,7 +76,7 @@ export function staleResults(
     .flatMap((group) => {
       const kept = group[0]?.rule?.keepLast ?? keepLast ?? group.length;
       const stale = olderThanNewest(group, kept).filter(({ position }) => position < lastReply);
-      return inWholeSteps(stale, policy.step, counts, group[stale.length]?.turn);
+      return inWholeSteps(stale, step, counts, group[stale.length]?.turn);
     })
     .sort((a, b) => a.position - b.position);
 }

@@ -1,7 +1,8 @@
 import type { Edit } from "../transcript/edits.js";
-import { type CallPart, isPrompt, isReply, isStanding, type Message } from "../transcript/outline.js";
-import { replyRuns } from "../transcript/steps.js";
+import { type CallPart, isPrompt, isStanding, type Message } from "../transcript/outline.js";
+import { replyRuns, turnStarts } from "../transcript/steps.js";
 import type { Pass } from "./pass.js";
+import { asOfLastStep } from "./step.js";
 
 export interface WindowOptions {
   maxMessages: number;
@@ -37,9 +38,7 @@ function lastStepBefore(
   start: number,
   step: number,
 ): number {
-  const turns = messages.flatMap((message, index) =>
-    index >= from && index <= start && cutPoints[index] && isReply(message) ? [index] : [],
-  );
+  const turns = turnStarts(messages).filter((index) => index >= from && index <= start && cutPoints[index]);
   const turn = Math.floor((turns.length - 1) / step) * step;
   return turn > 0 ? (turns[turn] as number) : from;
 }
@@ -85,7 +84,7 @@ export const window: Pass = ({ messages }, { policy }) => {
   const { maxMessages, keepFirst } = policy.window;
   if (maxMessages === undefined) return [];
   return windowEdits(
-    messages,
+    asOfLastStep(messages, policy),
     { maxMessages, keepFirst, step: policy.step },
     `before the last ${maxMessages} messages`,
   );

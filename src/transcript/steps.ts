@@ -1,4 +1,4 @@
-import type { Message, Part, ReasoningPart } from "./outline.js";
+import { isReply, type Message, type Part, type ReasoningPart } from "./outline.js";
 
 /** Runs of assistant messages. Some formats store one reply as several. */
 export function replyRuns(messages: readonly Message[]): Message[][] {
@@ -9,6 +9,13 @@ export function replyRuns(messages: readonly Message[]): Message[][] {
     else runs.push([message]);
   });
   return runs;
+}
+
+/** Where each of the model's turns begins. */
+export function turnStarts(messages: readonly Message[]): number[] {
+  return messages.flatMap((message, index) =>
+    isReply(message) && messages[index - 1]?.role !== "assistant" ? [index] : [],
+  );
 }
 
 /** The reasoning at the end of a run, which leads to nothing. */
