@@ -1,0 +1,66 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { FORMAT_NAMES } from "../../src/formats/index.js";
+import type { PolicyOptions } from "../../src/policy/options.js";
+import { conversations, runs, toolLoop } from "../support/conversation.js";
+import { toJsonl } from "../support/files.js";
+import { idsOf, parseRecords } from "../support/oracle.js";
+import { keepsPromises } from "../support/promises.js";
+import { render } from "../support/render.js";
+import { once, say, user } from "../support/sketch.js";
+
+const fit = (text: string, budget: number, policy: PolicyOptions = {}) =>
+  once("compact", text, { policy: { budget, tokenizer: "estimate", ...policy }, pointerPrefix: "store/" });
+
+test.each(FORMAT_NAMES)("%s: a budget is met, or the smallest size is named and can be reached", async (format) => {
+  const property = fc.asyncProperty(conversations, fc.integer({ min: 1, max: 400 }), async (entries, budget) => {
+    const text = toJsonl(render(format, entries));
+    const { report } = await fit(text, budget);
+    if (report.status === "ok") return void expect(report.after.tokens).toBeLessThanOrEqual(budget);
+    const smallest = Number(/reach is (\d+)/.exec(report.findings.at(-1)?.message ?? "")?.[1]);
+    expect(smallest).toBeGreaterThan(budget);
+    expect((await fit(text, smallest)).report).toMatchObject({ status: "ok", after: { tokens: smallest } });
+    expect((await fit(text, smallest - 1)).report.status).toBe("invalid");
+  });
+  await fc.assert(property, runs(10));
+});
+
+describe.each(["openai-chat", "anthropic", "claude-code", "codex"])("%s", (format) => {
+  const text = toJsonl(render(format, toolLoop(5)));
+  const left = (output: string, pattern: RegExp) => [...new Set(output.match(pattern))].join("");
+
+  // Each budget is one token under the last size, so each output is one step on, and undoing that step overshoots.
+  test("takes one step at a time, gentlest and oldest first", async () => {
+    const states: string[] = [];
+    for (
+      let { report, output } = await fit(text, 1e6);
+      report.status === "ok";
+      { report, output } = await fit(text, report.after.tokens - 1)
+    ) {
+      const ids = idsOf(parseRecords(output), "call").join("").replaceAll("c", "");
+      states.push([left(output, /\d(?= output)/g), left(output, /\d(?= input)/g), ids].join("/"));
+      expect(output).toContain("Fix the bug.");
+      if (ids !== "01234") expect(output).not.toContain("thought");
+    }
+    const shrinking = ["1234", "234", "34", "4", ""];
+    expect([...new Set(states)]).toEqual([
+      "01234/01234/01234",
+      ...shrinking.map((rest) => `${rest}/01234/01234`),
+      ...shrinking.map((rest) => `/${rest}/01234`),
+      ...shrinking.map((rest) => `//${rest}`),
+    ]);
+  });
+
+  test("keeps the promises with the exact tokenizer", async () => {
+    const { report } = await keepsPromises(text, { budget: 900 });
+    expect([report.before.tokens > 900, report.after.tokens <= 900]).toEqual([true, true]);
+  });
+});
+
+test("the system prompt and tools of a request count", async () => {
+  const text = toJsonl([{ system: "s".repeat(400), messages: [user("1234"), say("1234")] }]);
+  expect((await fit(text, 102)).output).toBe(text);
+  expect((await fit(text, 101)).report.findings).toMatchObject([
+    { rule: "over-budget", message: expect.stringContaining("reach is 102") },
+  ]);
+});
