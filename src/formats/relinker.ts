@@ -107,15 +107,28 @@ export class Relinker<Entry extends Link> {
     }
   }
 
+  /** A detour's branch becomes the path, so it follows whatever took the place of the link that it hung from. */
+  #hangBranch(detour: Entry, tips: ReadonlyMap<Entry | undefined, string | null>): void {
+    let [top, link]: [Entry, Entry | undefined] = [detour, detour];
+    for (; link && !link.onPath; link = link.parent) if (!this.plan.dropped.has(link.row)) top = link;
+    const tip = tips.get(link);
+    if (tip !== undefined) this.#assigned.set(top.id, tip);
+  }
+
   #threadPath(): void {
     let tip: string | null = null;
     let diverted = false;
+    const tips = new Map<Entry | undefined, string | null>();
     for (const link of [undefined, ...this.shape.order.filter(({ onPath }) => onPath)]) {
       const detour = link && this.shape.detours?.get(link);
       if (link && !this.plan.dropped.has(link.row)) {
         if (diverted) this.#assigned.set(link.id, tip);
         [tip, diverted] = [link.id, false];
-      } else if (detour) [tip, diverted] = [detour.id, true];
+      } else if (link) tips.set(link, tip);
+      if (detour) {
+        this.#hangBranch(detour, tips);
+        [tip, diverted] = [detour.id, true];
+      }
       for (const id of this.#followers.get(link) ?? []) {
         this.#assigned.set(id, tip);
         [tip, diverted] = [id, true];

@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import type { PolicyOptions } from "../../src/policy/options.js";
+import { toolLoop } from "../support/conversation.js";
 import { toJsonl } from "../support/files.js";
+import { render } from "../support/render.js";
 import { callOf, calls, compacted, LONG, MOVED, once, result, say, sketch, step, user } from "../support/sketch.js";
 
 const around = (...steps: unknown[][]) => [user("go"), ...steps.flat(), say("done")];
@@ -103,4 +105,10 @@ test("a structured result is stored with its big integers, under the name in its
   const [[name, content] = []] = Object.entries(spills);
   expect(content).toContain(response);
   expect(output).toBe(text.replace(response, `{"output":"[ctxwin: 1 line moved to large_tool_results/${name}]"}`));
+});
+
+test("of Claude Code's parallel results, the last in the file is the newest", async () => {
+  const records = render("claude-code", toolLoop(2, { parallel: true }));
+  const output = toJsonl(await compacted(records, { prune: { keepLast: 1 } }));
+  expect([...new Set(output.match(/[cp]\d(?= output)/g))]).toEqual(["c1"]);
 });

@@ -1,6 +1,6 @@
 import { pushTo } from "../../collections.js";
 import { asArray, asObject } from "../../json/value.js";
-import { type Message, partsOf } from "../../transcript/outline.js";
+import { firstPart, type Message, partsOf } from "../../transcript/outline.js";
 import type { PartReader } from "../part-reader.js";
 import type { ClaudeLink, ClaudeRecords } from "./records.js";
 
@@ -115,6 +115,9 @@ export function findLive(records: ClaudeRecords, parts: PartReader): Live {
   return { order, recovered, preserved };
 }
 
+const isLaterResult = (other: Message | undefined, message: Message): boolean =>
+  other?.role === "tool" && firstPart(other).row.start > firstPart(message).row.start;
+
 /** The messages of the live records, with the lines of one assistant message joined. */
 export function messagesOf(order: readonly ClaudeLink[]): Message[] {
   const messages: Message[] = [];
@@ -127,7 +130,10 @@ export function messagesOf(order: readonly ClaudeLink[]): Message[] {
     }
     if (message.role === "assistant") open = { id: replyId, message };
     else if (message.role === "user") open = undefined;
-    messages.push(message);
+    // Parallel results go in file order, since an edit can change which of them is on the path.
+    let at = messages.length;
+    while (message.role === "tool" && isLaterResult(messages[at - 1], message)) at--;
+    messages.splice(at, 0, message);
   }
   return messages;
 }

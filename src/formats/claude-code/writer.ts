@@ -12,12 +12,12 @@ const INHERITED_KEYS = ["isSidechain", "agentId", "userType", "cwd", "version", 
 
 const asUuid = (hex: string): string => hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, "$1-$2-4$3-8$4-$5");
 
-/** Where the path's own result goes but a parallel one stays, the path must run through that one. */
+/** Where the path's own result goes but a record beside it stays, the path must run through that one. */
 function findDetours({ recovered }: Live, { dropped }: SessionPlan): Map<ClaudeLink, ClaudeLink> {
   const detours = new Map<ClaudeLink, ClaudeLink>();
   const isKeptResult = (link: ClaudeLink): boolean => carriesResults(link) && !dropped.has(link.row);
   for (const [host, { onPath, beside }] of recovered) {
-    const detour = beside.findLast(isKeptResult);
+    const detour = beside.findLast(isKeptResult) ?? beside.findLast((link) => !dropped.has(link.row));
     if (detour && dropped.has(host.row) && !onPath.some(isKeptResult)) detours.set(host, detour);
   }
   return detours;
