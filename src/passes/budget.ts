@@ -11,6 +11,8 @@ import { windowEdits } from "./window.js";
 
 const REASON = "to fit the budget";
 
+export const isBudgetCut = ({ pass, reason }: Edit): boolean => pass === "window" && reason === REASON;
+
 /** Every result that the model has seen, since a budget has no newest N. */
 function seenResults(outline: Outline, { policy }: PassContext): Stale[] {
   const tools = policy.prune.tools.map((rule) => ({ ...rule, keepLast: 0 }));

@@ -1,3 +1,4 @@
+import type { Policy } from "../policy/policy.js";
 import { toolMatcher } from "../policy/tools.js";
 import type { Edit } from "../transcript/edits.js";
 import { type Outline, partsOf, pathOf, type ResultPart } from "../transcript/outline.js";
@@ -5,23 +6,21 @@ import { pointerText } from "../transcript/stubs.js";
 import { CHARS_PER_TOKEN } from "../transcript/tokens.js";
 import type { Pass, PassContext } from "./pass.js";
 
-export function evictOversized(outline: Outline, { policy, prefix, view, count }: PassContext): Edit[] {
-  const { tokenLimit, exclude } = policy.evict;
-  if (tokenLimit === null) return [];
-  const maxChars = tokenLimit * CHARS_PER_TOKEN;
-  const isExcluded = toolMatcher(exclude);
-  const isOversized = (result: ResultPart): boolean =>
-    result.chars > maxChars &&
-    !(
-      result.stub ||
-      result.fixed ||
-      outline.replaced.has(result) ||
-      result.call?.readsSpill ||
-      isExcluded(result.tool)
-    );
+const maxCharsOf = ({ evict }: Policy): number => (evict.tokenLimit ?? Number.POSITIVE_INFINITY) * CHARS_PER_TOKEN;
 
+/** A test for the results that eviction takes. */
+export function oversizedUnder(policy: Policy): (result: ResultPart) => boolean {
+  const maxChars = maxCharsOf(policy);
+  const isExcluded = toolMatcher(policy.evict.exclude);
+  return (result) =>
+    result.chars > maxChars && !(result.stub || result.fixed || result.call?.readsSpill || isExcluded(result.tool));
+}
+
+export function evictOversized(outline: Outline, { policy, prefix, view, count }: PassContext): Edit[] {
+  const maxChars = maxCharsOf(policy);
+  const isOversized = oversizedUnder(policy);
   return partsOf(outline.messages, "result")
-    .filter(isOversized)
+    .filter((result) => isOversized(result) && !outline.replaced.has(result))
     .flatMap((part): Edit[] => {
       const { lines, images, files } = part;
       const content = part.slot.payload(view(part.row).get([...pathOf(part), ...part.slot.content])).text;

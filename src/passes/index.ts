@@ -15,6 +15,8 @@ export const PASSES: readonly Pass[] = [
   repoint,
   window,
   prune,
+  // Removing results can leave the window opening on a prompt, so that it no longer needs an earlier one.
+  window,
   evict,
   inputs,
   dropReasoning,

@@ -1,6 +1,7 @@
 import { sumOf } from "../collections.js";
 import { applyEdits, type Edit, isReplacement } from "../transcript/edits.js";
 import { firstPart, type Outline, type Part, totalTokens } from "../transcript/outline.js";
+import { isBudgetCut } from "./budget.js";
 import { PASSES } from "./index.js";
 import type { Pass, PassContext } from "./pass.js";
 import { repoint } from "./repoint.js";
@@ -34,8 +35,12 @@ export function runPasses(passes: readonly Pass[], context: PassContext): Plan {
 }
 
 export function planCompaction(context: PassContext): Plan {
-  const { trigger } = context.policy;
-  return runPasses(trigger !== undefined && totalTokens(context.source) < trigger ? [repoint] : PASSES, context);
+  const { policy, source } = context;
+  if (policy.trigger !== undefined && totalTokens(source) < policy.trigger) return runPasses([repoint], context);
+  const plan = runPasses(PASSES, context);
+  // A budget's cut breaks the prompt cache and the count of turns, so nothing is left to hold back for a step.
+  const catchesUp = policy.step > 1 && plan.edits.some(isBudgetCut);
+  return catchesUp ? runPasses(PASSES, { ...context, policy: { ...policy, step: 1 } }) : plan;
 }
 
 export function tokensSavedBy(edit: Edit): number {

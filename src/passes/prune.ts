@@ -1,7 +1,8 @@
 import { DEFAULT_SUMMARY } from "../policy/policy.js";
 import type { Edit } from "../transcript/edits.js";
-import type { Outline, ResultPart } from "../transcript/outline.js";
+import type { CallPart, Outline, ResultPart } from "../transcript/outline.js";
 import { BARE_STUB, stubLine } from "../transcript/stubs.js";
+import { oversizedUnder } from "./evict.js";
 import type { Pass, PassContext } from "./pass.js";
 import { removableCalls, removeWithCalls } from "./remove-results.js";
 import { withNewPointers } from "./repoint.js";
@@ -27,23 +28,29 @@ export function stubEdit(
 
 function pruneStale(outline: Outline, context: PassContext): Edit[] {
   const { keepLast, minChars, mode } = context.policy.prune;
-  const isLargeEnough = ({ chars, images, stub }: ResultPart): boolean =>
-    chars >= minChars || images > 0 || stub !== undefined;
+  const isOversized = oversizedUnder(context.policy);
+  // An old pointer is always pruned, so what would become one is too, or a second run would find work.
+  const isLargeEnough = (result: ResultPart): boolean =>
+    result.chars >= minChars || result.images > 0 || result.stub?.hasPreview === true || isOversized(result);
   const isPrunable = ({ result, rule, spared }: Stale): boolean =>
     !spared && (rule !== undefined || isLargeEnough(result));
   const removes = ({ rule }: Stale): boolean => (rule?.mode ?? mode) === "remove";
   const reasonFor = ({ rule }: Stale): string =>
     `older than the last ${rule ? `${rule.keepLast} of this tool` : keepLast}`;
 
+  const removableOf = (items: Stale[]): Set<CallPart | undefined> =>
+    removableCalls(
+      outline,
+      items.filter((item) => removes(item) && isPrunable(item)).map(({ result }) => result),
+    );
+
   // Removed results are no longer there to be counted, so under `remove` only they can move the cut on.
-  const stale = staleResults(outline, context.policy, keepLast, (item) => !removes(item) || isPrunable(item)).filter(
-    isPrunable,
-  );
-  const removable = removableCalls(
-    outline,
-    stale.filter(removes).map(({ result }) => result),
-  );
-  const isRemoved = ({ result }: Stale): boolean => result.call !== undefined && removable.has(result.call);
+  const { policy } = context;
+  const due = removableOf(policy.step > 1 ? staleResults(outline, { ...policy, step: 1 }, keepLast) : []);
+  const counts = (item: Stale): boolean => !removes(item) || (due.has(item.result.call) && !item.result.stub);
+  const stale = staleResults(outline, policy, keepLast, counts).filter(isPrunable);
+  const removable = removableOf(stale);
+  const isRemoved = ({ result }: Stale): boolean => removable.has(result.call);
 
   const removals = stale
     .filter(isRemoved)

@@ -74,7 +74,7 @@ const STRING = String.raw`"[^"\\]*(?:\\.[^"\\]*)*"`;
 const LEAF = new RegExp(String.raw`(?:${STRING}\s*:\s*)?(?:${STRING}(?!\s*:)|[\w.+-]+)|${STRING}`, "g");
 /** Links, usage figures, emptied display copies and the keys that frame a stub or a note. */
 const MAY_CHANGE =
-  /\[ctxwin: |^"(?:\w*Uuid|parentId|fromId|firstKeptEntry\w+|ordinal|\w*_tokens|totalTokens|input|output|cache\w+)"\s*:\s*(?:\d+|null|"[\w-]+")$|^"type"\s*:\s*"(?:error-|input_)?text"$|^"role":"(?:user|model|assistant)"$|^"type":"(?:message|human|ai)"$|:\s*""$|^"\w+"$/;
+  /\[ctxwin: |^"(?:\w*Uuid|parentId|fromId|firstKeptEntry\w+|ordinal|\w*_tokens|totalTokens|input|output|cache\w+)"\s*:\s*(?:\d+|null|"[\w-]+")$|^"type"\s*:\s*"(?:error-|input_)?text"$|^"role":"(?:user|model|assistant)"$|^"type":"(?:message|human|ai)"$|:\s*""$|^"(?:\w+|[0-9a-f-]{36})"$/;
 
 function isSubsequence(short: readonly string[], long: readonly string[]): boolean {
   let matched = 0;
