@@ -1,5 +1,6 @@
 import { applyEdits, type Edit } from "../transcript/edits.js";
 import { type Outline, tokensOf, totalTokens } from "../transcript/outline.js";
+import { GAP_NOTE } from "../transcript/stubs.js";
 import { evictOversized } from "./evict.js";
 import { moveInputsOf } from "./inputs.js";
 import { MENDING_PASSES } from "./mending.js";
@@ -41,6 +42,23 @@ function leastThat(passes: (count: number) => boolean, most: number): number {
   return passing;
 }
 
+/** The deepest cut need not be the smallest: the note that fills a gap can outweigh the message that went. */
+function smallestCut(
+  cutting: (count: number) => Edit[],
+  sizeAfter: (edits: readonly Edit[]) => number,
+  deepest: number,
+  noteTokens: number,
+): number {
+  let best = { count: deepest, size: Number.POSITIVE_INFINITY };
+  for (let count = deepest; count >= 0; count--) {
+    const edits = cutting(count);
+    const size = sizeAfter(edits);
+    if (size < best.size) best = { count, size };
+    if (edits.length === 0 || size > best.size + noteTokens) break;
+  }
+  return best.count;
+}
+
 /** Where the budget is out of reach, the edits give the smallest size that can be reached. */
 export const budget: Pass = (start, context) => {
   const limit = context.policy.budget;
@@ -77,5 +95,6 @@ export const budget: Pass = (start, context) => {
       { maxMessages: Math.max(1, length - count), keepFirst, keepFirstPrompt: true },
       REASON,
     );
-  return taken.concat(cutting(leastThat((count) => fits(cutting(count)), length)));
+  const most = smallestCut(cutting, sizeAfter, length, context.count(GAP_NOTE));
+  return taken.concat(cutting(leastThat((count) => fits(cutting(count)), most)));
 };

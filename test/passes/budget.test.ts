@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { FORMAT_NAMES } from "../../src/formats/index.js";
 import type { PolicyOptions } from "../../src/policy/options.js";
-import { conversations, runs, toolLoop } from "../support/conversation.js";
+import { conversations, type Entry, runs, toolLoop } from "../support/conversation.js";
 import { toJsonl } from "../support/files.js";
 import { idsOf, parseRecords } from "../support/oracle.js";
 import { keepsPromises } from "../support/promises.js";
@@ -63,4 +63,13 @@ test("the system prompt and tools of a request count", async () => {
   expect((await fit(text, 101)).report.findings).toMatchObject([
     { rule: "over-budget", message: expect.stringContaining("reach is 102") },
   ]);
+});
+
+test("a short reply stays where the note in its place would be longer", async () => {
+  const turn = (text: string): Entry[] => [
+    { kind: "prompt", text },
+    { kind: "reply", text: "ok", calls: [] },
+  ];
+  const { report } = await fit(toJsonl(render("bedrock", [...turn("one"), ...turn("two")])), 1);
+  expect(report.findings).toMatchObject([{ message: expect.stringMatching(/reach is 4$/) }]);
 });
