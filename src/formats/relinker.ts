@@ -29,9 +29,7 @@ export class Relinker<Entry extends Link> {
   ) {
     this.#placeInsertions();
     this.#threadPath();
-    shape.links.forEach((link, index) => {
-      if (plan.relinked.has(link.row)) this.#assigned.set(link.id, shape.links[index - 1]?.id ?? null);
-    });
+    this.#mendBreaks();
   }
 
   /** The same for the same input, so that output is stable, and new once the file has changed. */
@@ -71,6 +69,31 @@ export class Relinker<Entry extends Link> {
     return parent && parent !== link ? parent.id : null;
   }
 
+  /** A broken link gets the nearest earlier record that does not descend from it, so that no circle forms. */
+  #mendBreaks(): void {
+    const { links } = this.shape;
+    const mended = new Map<Entry, Entry | undefined>();
+    for (const [index, link] of links.entries()) {
+      if (!this.plan.relinked.has(link.row)) continue;
+      const descendants = new Set([link]);
+      const isOutside = (start: Entry): boolean => {
+        const line = new Set([start]);
+        for (const entry of line) {
+          if (descendants.has(entry)) {
+            for (const descendant of line) descendants.add(descendant);
+            return false;
+          }
+          const parent = mended.has(entry) ? mended.get(entry) : entry.parent;
+          if (parent) line.add(parent);
+        }
+        return true;
+      };
+      const parent = links.slice(0, index).findLast(isOutside);
+      mended.set(link, parent);
+      this.#assigned.set(link.id, parent?.id ?? null);
+    }
+  }
+
   #placeInsertions(): void {
     let host: Entry | undefined;
     const place = (row: Row, side: "before" | "after"): void => {
@@ -84,15 +107,28 @@ export class Relinker<Entry extends Link> {
     }
   }
 
+  /** A detour's branch becomes the path, so it follows whatever took the place of the link that it hung from. */
+  #hangBranch(detour: Entry, tips: ReadonlyMap<Entry | undefined, string | null>): void {
+    let [top, link]: [Entry, Entry | undefined] = [detour, detour];
+    for (; link && !link.onPath; link = link.parent) if (!this.plan.dropped.has(link.row)) top = link;
+    const tip = tips.get(link);
+    if (tip !== undefined) this.#assigned.set(top.id, tip);
+  }
+
   #threadPath(): void {
     let tip: string | null = null;
     let diverted = false;
+    const tips = new Map<Entry | undefined, string | null>();
     for (const link of [undefined, ...this.shape.order.filter(({ onPath }) => onPath)]) {
       const detour = link && this.shape.detours?.get(link);
       if (link && !this.plan.dropped.has(link.row)) {
         if (diverted) this.#assigned.set(link.id, tip);
         [tip, diverted] = [link.id, false];
-      } else if (detour) [tip, diverted] = [detour.id, true];
+      } else if (link) tips.set(link, tip);
+      if (detour) {
+        this.#hangBranch(detour, tips);
+        [tip, diverted] = [detour.id, true];
+      }
       for (const id of this.#followers.get(link) ?? []) {
         this.#assigned.set(id, tip);
         [tip, diverted] = [id, true];
