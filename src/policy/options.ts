@@ -1,14 +1,13 @@
+import type { Severity } from "../rules/severity.js";
 import type { TokenizerName } from "../transcript/tokens.js";
 
 export const PRESET_NAMES = ["none", "balanced", "aggressive"] as const;
 export const PRUNE_MODES = ["stub", "remove"] as const;
 export const REASONING_MODES = ["auto", "keep", "drop"] as const;
-export const SEVERITIES = ["error", "warning", "off"] as const;
 
 export type PresetName = (typeof PRESET_NAMES)[number];
 export type PruneMode = (typeof PRUNE_MODES)[number];
 export type ReasoningMode = (typeof REASONING_MODES)[number];
-export type Severity = (typeof SEVERITIES)[number];
 
 /** A number of tokens, or its short form such as "50k". */
 export type TokenAmount = number | string;

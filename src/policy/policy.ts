@@ -1,5 +1,6 @@
+import type { Severities } from "../rules/severity.js";
 import type { TokenizerName } from "../transcript/tokens.js";
-import type { CheckedOptions, PresetName, PruneMode, ReasoningMode, Severity } from "./options.js";
+import type { CheckedOptions, PresetName, PruneMode, ReasoningMode } from "./options.js";
 import { FILESYSTEM_TOOLS, PROTECTED_TOOLS } from "./tools.js";
 
 export const DEFAULT_TOKEN_LIMIT = 20_000;
@@ -28,7 +29,7 @@ export interface Policy {
   trigger: number | undefined;
   step: number;
   tokenizer: TokenizerName;
-  rules: Readonly<Record<string, Severity | undefined>>;
+  rules: Severities;
   /** The tool names that the user gave, to warn of those that match nothing. */
   namedTools: string[];
 }

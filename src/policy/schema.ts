@@ -2,9 +2,10 @@ import * as z from "zod/mini";
 import { CtxwinError } from "../errors.js";
 import { valueAt } from "../json/value.js";
 import { RULE_NAMES } from "../rules/index.js";
+import { SEVERITIES } from "../rules/severity.js";
 import { label } from "../text.js";
 import { TOKENIZERS } from "../transcript/tokens.js";
-import { type CheckedOptions, PRESET_NAMES, PRUNE_MODES, REASONING_MODES, SEVERITIES } from "./options.js";
+import { type CheckedOptions, PRESET_NAMES, PRUNE_MODES, REASONING_MODES } from "./options.js";
 
 // Each schema's error text says what is allowed. `checkOptions` adds the key and the value.
 

@@ -1,8 +1,8 @@
-import type { Policy } from "../policy/policy.js";
 import { type Outline, totalTokens } from "../transcript/outline.js";
 import { RULES } from "./index.js";
 import { type Placement, placeResults } from "./placement.js";
 import type { Problem, RuleContext } from "./rule.js";
+import type { Severities } from "./severity.js";
 
 export interface Finding {
   rule: string;
@@ -20,7 +20,7 @@ export type RuledProblem = Problem & Pick<Finding, "rule" | "severity">;
 /** Every problem, grouped by rule in the registry's order. */
 export function findProblems(
   outline: Outline,
-  severities: Policy["rules"],
+  severities: Severities,
   given: Omit<RuleContext, "placement">,
 ): RuledProblem[] {
   let placement: Placement | undefined;
@@ -52,7 +52,11 @@ export function toFindings(problems: readonly RuledProblem[]): Finding[] {
 export const isError = (finding: Pick<Finding, "severity">): boolean => finding.severity === "error";
 
 /** For a planned outline that is still over the budget, which makes it the smallest that can be reached. */
-export function budgetFinding(source: Outline, planned: Outline, { budget, trigger = 0 }: Policy): Finding | undefined {
+export function budgetFinding(
+  source: Outline,
+  planned: Outline,
+  { budget, trigger = 0 }: { budget?: number; trigger?: number },
+): Finding | undefined {
   if (budget === undefined || totalTokens(source) < trigger) return undefined;
   const tokens = totalTokens(planned);
   if (tokens <= budget) return undefined;

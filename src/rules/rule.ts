@@ -1,9 +1,9 @@
-import type { Severity } from "../policy/options.js";
 import { label } from "../text.js";
 import type { Action } from "../transcript/edits.js";
 import type { CallPart, Defect, Outline, ResultPart, Row, Traits } from "../transcript/outline.js";
 import type { CountTokens } from "../transcript/tokens.js";
 import type { Placement } from "./placement.js";
+import type { Severity } from "./severity.js";
 
 export interface RuleContext {
   count: CountTokens;
