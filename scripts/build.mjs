@@ -19,6 +19,8 @@ await build({
   alias: { "node:child_process": "./scripts/no-subprocesses.cjs" },
   minify: !process.env.CTXWIN_DEBUG,
   supported: { "dynamic-import": false },
+  // The globals are getters, which show in a profile.
+  banner: { js: 'const { Buffer } = require("node:buffer");' },
   define: { "import.meta.url": "__filename" },
 });
 

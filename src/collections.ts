@@ -16,3 +16,12 @@ export function sumOf<Item>(items: Iterable<Item>, measure: (item: Item) => numb
   for (const item of items) sum += measure(item);
   return sum;
 }
+
+/** Remembers the result for each argument, which must not change afterwards. */
+export function memoised<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  const results = new WeakMap<Key, Value>();
+  return (key) => {
+    if (!results.has(key)) results.set(key, compute(key));
+    return results.get(key) as Value;
+  };
+}

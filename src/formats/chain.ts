@@ -26,6 +26,8 @@ export class Chain<Entry extends Link> {
 
   /** The value for a new link's `stored`. Holding the parent, rather than its id, saves a string for each row. */
   resolve(parentId: unknown): Entry | string | null {
+    const previous = this.links[this.links.length - 1];
+    if (previous && previous.id === parentId) return previous;
     return this.get(parentId) ?? (typeof parentId === "string" && parentId !== "" ? parentId : null);
   }
 

@@ -88,8 +88,8 @@ export class PartReader {
 
   text(text: string, slot: Slot, index = -1): void {
     this.#lastText = text;
-    const [row, base, tokens] = [this.#row, this.#base, this.#count(text)];
-    this.#parts.push({ kind: "text", row, base, slot, index, tokens, blank: !/\S/.test(text) });
+    const tokens = this.#count(text);
+    this.#parts.push({ kind: "text", row: this.#row, base: this.#base, slot, index, tokens, blank: !/\S/.test(text) });
   }
 
   /** A block with no meaning to the passes: text, an image, or something unknown that is sent as it is. */
@@ -122,8 +122,8 @@ export class PartReader {
   }
 
   reasoning(text: unknown, binding: ReasoningPart["binding"], slot: Slot, index = -1): ReasoningPart {
-    const [row, base, tokens] = [this.#row, this.#base, this.#count(textOf(text ?? ""))];
-    return this.#add({ kind: "reasoning", row, base, slot, index, tokens, binding });
+    const tokens = this.#count(textOf(text ?? ""));
+    return this.#add({ kind: "reasoning", row: this.#row, base: this.#base, slot, index, tokens, binding });
   }
 
   /** Calls need an id unless `idless`, in which case they are paired by name. */
@@ -134,8 +134,18 @@ export class PartReader {
     const value = valueAt(block, slot.input);
     const input = textOf(value);
     if (typeof value !== "string" && hasLoneSurrogate(input)) this.#illFormed = true;
-    const [row, base, tokens] = [this.#row, this.#base, this.#count(tool + input)];
-    const call: CallPart = { kind: "call", row, base, slot, index, tokens, id, tool, result: undefined };
+    const tokens = this.#count(input, tool);
+    const call: CallPart = {
+      kind: "call",
+      row: this.#row,
+      base: this.#base,
+      slot,
+      index,
+      tokens,
+      id,
+      tool,
+      result: undefined,
+    };
     if (slot.encoding === "json" && input !== "" && tryParse(input) === undefined) call.invalidArguments = true;
     if (mentionsSpill(input)) call.readsSpill = true;
     if (input.includes(OPENING)) call.pointers = inputPointersIn(input);
@@ -176,8 +186,8 @@ export class PartReader {
     return part;
   }
 
-  #count(text: string): number {
+  #count(text: string, prefix = ""): number {
     if (!text.isWellFormed()) this.#illFormed = true;
-    return this.meter.count(text);
+    return this.meter.count(prefix + text);
   }
 }

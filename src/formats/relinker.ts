@@ -62,7 +62,7 @@ export class Relinker<Entry extends Link> {
 
   /** The new parent id of a surviving link, or undefined where the stored one still holds. */
   newParent(link: Entry): string | null | undefined {
-    if (this.#assigned.has(link.id)) return this.#assigned.get(link.id);
+    if (this.#assigned.size > 0 && this.#assigned.has(link.id)) return this.#assigned.get(link.id);
     const stored = typeof link.stored === "string" ? link.parent : link.stored;
     if (!stored || !this.plan.dropped.has(stored.row)) return undefined;
     const parent = this.survivor(stored);
@@ -73,7 +73,7 @@ export class Relinker<Entry extends Link> {
   #mendBreaks(): void {
     const { links } = this.shape;
     const mended = new Map<Entry, Entry | undefined>();
-    for (const [index, link] of links.entries()) {
+    for (const [index, link] of this.plan.relinked.size > 0 ? links.entries() : []) {
       if (!this.plan.relinked.has(link.row)) continue;
       const descendants = new Set([link]);
       const isOutside = (start: Entry): boolean => {
@@ -95,6 +95,7 @@ export class Relinker<Entry extends Link> {
   }
 
   #placeInsertions(): void {
+    if (this.plan.before.size + this.plan.after.size === 0) return;
     let host: Entry | undefined;
     const place = (row: Row, side: "before" | "after"): void => {
       const count = this.plan[side].get(row) ?? 0;
@@ -116,6 +117,7 @@ export class Relinker<Entry extends Link> {
   }
 
   #threadPath(): void {
+    if (this.#followers.size === 0 && !this.shape.detours?.size) return;
     let tip: string | null = null;
     let diverted = false;
     const tips = new Map<Entry | undefined, string | null>();

@@ -54,7 +54,8 @@ export function* linesOf(source: Source): Generator<Line> {
     for (; at < chunk.length; number++) {
       const newline = chunk.indexOf(NEWLINE, at);
       if (newline < 0 && !isLast) break;
-      const [start, end] = [at + bomLength(chunk, at), newline < 0 ? chunk.length : newline];
+      const start = at + bomLength(chunk, at);
+      const end = newline < 0 ? chunk.length : newline;
       if (!isBlank(chunk, start, end))
         yield { number, start: offset + start, end: offset + end, bytes: chunk.subarray(start, end) };
       at = end + 1;

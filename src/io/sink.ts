@@ -1,6 +1,6 @@
 import { createHash, type Hash } from "node:crypto";
 import { writeFileSync } from "node:fs";
-import { type Cursor, chunksOf } from "./source.js";
+import type { Cursor } from "./source.js";
 
 const BUFFER_BYTES = 256 * 1024;
 
@@ -15,7 +15,7 @@ export class Sink {
   constructor(readonly drain: (bytes: Buffer) => void = () => {}) {}
 
   write(content: Buffer | string): void {
-    const length = Buffer.byteLength(content);
+    const length = typeof content === "string" ? Buffer.byteLength(content) : content.length;
     this.size += length;
     if (this.#held + length > BUFFER_BYTES) this.flush();
     if (length > BUFFER_BYTES) {
@@ -29,7 +29,7 @@ export class Sink {
   }
 
   copy(read: Cursor, start: number, end: number): void {
-    for (const chunk of chunksOf(read, start, end)) this.write(chunk);
+    for (let at = start; at < end; at += BUFFER_BYTES) this.write(read(at, Math.min(end, at + BUFFER_BYTES)));
   }
 
   flush(): void {

@@ -22,7 +22,10 @@ export class JsonBytes implements RecordView {
   }
 
   locate(path: Path): Span | undefined {
-    let span: Span | undefined = { start: skipSpace(this.text, 0), end: this.text.trimEnd().length };
+    let span: Span | undefined = {
+      start: skipSpace(this.text, 0),
+      end: path.length === 0 ? this.text.trimEnd().length : this.text.length,
+    };
     for (const key of path) {
       const members: Member[] = this.membersOf(span);
       // Of repeated keys the last one counts, as in JSON.parse.

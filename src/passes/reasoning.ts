@@ -26,7 +26,9 @@ export const dropReasoning: Pass = (outline, { policy }) => {
 /** A signature covers everything before its block, and the API rejects it once any of that has changed. */
 export const dropInvalidatedReasoning: Pass = (outline, { policy, source }) => {
   if (policy.reasoning === "keep" || outline === source) return [];
-  const original = source.messages.flatMap((message) => message.parts);
+  if (!partsOf(outline.messages, "reasoning").some(({ binding }) => binding === "signed")) return [];
+  const original: Part[] = [];
+  for (const { parts } of source.messages) for (const part of parts) original.push(part);
   const edits: Edit[] = [];
   let position = 0;
   let edited = false;

@@ -1,6 +1,6 @@
 import type { Edit } from "../transcript/edits.js";
 import { countedText, inputJson } from "../transcript/inputs.js";
-import { type CallPart, pathOf, pointersOf, type ResultPart } from "../transcript/outline.js";
+import { type CallPart, partsWithPointers, pathOf, pointersOf, type ResultPart } from "../transcript/outline.js";
 import { movePointers } from "../transcript/stubs.js";
 import type { Pass, PassContext } from "./pass.js";
 
@@ -18,16 +18,10 @@ function sentText(part: CallPart | ResultPart, { view }: PassContext): string {
 }
 
 /** Keeps an earlier run's relative pointers working when the output goes to another folder. */
-export const repoint: Pass = (outline, context) => {
-  const edits: Edit[] = [];
-  for (const message of outline.messages) {
-    for (const part of message.parts) {
-      if ((part.kind !== "call" && part.kind !== "result") || pointersOf(part).length === 0) continue;
-      const moves = movesOf(part, context);
-      if (moves.size === 0) continue;
-      const tokens = context.count(movePointers(sentText(part, context), moves));
-      edits.push({ op: "repoint", part, moves, tokens, pass: "repoint", reason: "the output is in another folder" });
-    }
-  }
-  return edits;
-};
+export const repoint: Pass = ({ messages }, context) =>
+  partsWithPointers(messages).flatMap((part): Edit[] => {
+    const moves = movesOf(part, context);
+    if (moves.size === 0) return [];
+    const tokens = context.count(movePointers(sentText(part, context), moves));
+    return [{ op: "repoint", part, moves, tokens, pass: "repoint", reason: "the output is in another folder" }];
+  });

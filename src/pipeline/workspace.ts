@@ -8,7 +8,7 @@ import type { Spiller } from "../rewrite/part-changes.js";
 import { folderOf } from "../store/locate.js";
 import { StoreWriter } from "../store/store.js";
 import { UndoWriter } from "../store/undo-writer.js";
-import { type Outline, pointersOf } from "../transcript/outline.js";
+import { type Outline, partsWithPointers, pointersOf } from "../transcript/outline.js";
 import type { Run } from "./job.js";
 import { Splicer } from "./splicer.js";
 import { storePlace, Target } from "./target.js";
@@ -57,14 +57,10 @@ export class Workspace {
 
   /** Copies the spills that earlier pointers in the output need, and keeps `clean` from removing them. */
   keepSpillsOf({ messages }: Outline): void {
-    for (const message of messages) {
-      for (const part of message.parts) {
-        for (const pointer of pointersOf(part)) {
-          const content = this.#repointed.get(pointer) ? this.run.spills.readRelative(pointer) : undefined;
-          if (content) this.#store.put(basename(pointer), content);
-          else this.#store.used.add(basename(pointer));
-        }
-      }
+    for (const pointer of partsWithPointers(messages).flatMap(pointersOf)) {
+      const content = this.#repointed.get(pointer) ? this.run.spills.readRelative(pointer) : undefined;
+      if (content) this.#store.put(basename(pointer), content);
+      else this.#store.used.add(basename(pointer));
     }
   }
 

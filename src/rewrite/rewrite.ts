@@ -102,6 +102,7 @@ export class Rewrite {
   }
 
   #recordsBeside(record: Row, side: Side, view: RecordView): string[] {
+    if (this.#insertions[side].size === 0) return [];
     return this.#insertions
       .messages(record, side)
       .map((message, index) =>

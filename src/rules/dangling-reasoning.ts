@@ -1,4 +1,5 @@
-import { danglingReasoning, replyRuns } from "../transcript/steps.js";
+import { lastPart, type Message } from "../transcript/outline.js";
+import { danglingReasoning, isSubstantial, replyRuns } from "../transcript/steps.js";
 import type { Problem, Rule } from "./rule.js";
 
 export const danglingReasoningRule: Rule = {
@@ -6,7 +7,7 @@ export const danglingReasoningRule: Rule = {
   severity: "warning",
   check: ({ messages }) =>
     replyRuns(messages)
-      .filter((run) => run.at(-1)?.parts.some(({ kind }) => kind === "reasoning"))
+      .filter((run) => !isSubstantial(lastPart(run.at(-1) as Message)))
       .flatMap((run) => danglingReasoning(run.flatMap(({ parts }) => parts)))
       .map(
         (part): Problem => ({

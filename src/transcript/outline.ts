@@ -1,3 +1,4 @@
+import { memoised, sumOf } from "../collections.js";
 import type { Span } from "../json/scan.js";
 import type { Path } from "../json/value.js";
 import type { Replacement } from "./edits.js";
@@ -150,30 +151,35 @@ export const isStanding = (message: Message): boolean => message.role === "syste
 export const firstPart = (message: Message): Part => message.parts[0] as Part;
 export const lastPart = (message: Message): Part => message.parts.at(-1) as Part;
 
+// Rules and passes ask the same questions of the same messages, and each sweep of a long session costs.
+const partsByKind = memoised((messages: readonly Message[]) => {
+  const kinds: Record<Part["kind"], Part[]> = { text: [], media: [], reasoning: [], call: [], result: [] };
+  for (const message of messages) for (const part of message.parts) kinds[part.kind].push(part);
+  return kinds;
+});
+
 export function partsOf<Kind extends Part["kind"]>(
   messages: readonly Message[],
   kind: Kind,
-): Extract<Part, { kind: Kind }>[] {
-  const parts: Part[] = [];
-  for (const message of messages) for (const part of message.parts) if (part.kind === kind) parts.push(part);
-  return parts as Extract<Part, { kind: Kind }>[];
+): readonly (Part & { kind: Kind })[] {
+  return partsByKind(messages)[kind] as (Part & { kind: Kind })[];
 }
 
 export function tokensOf(outline: Outline, part: Part): number {
   return outline.replaced.get(part)?.tokens ?? part.tokens;
 }
 
-export function totalTokens(outline: Outline): number {
-  let tokens = outline.fixedTokens;
-  for (const message of outline.messages) for (const part of message.parts) tokens += tokensOf(outline, part);
-  return tokens;
-}
-
-const NO_POINTERS: readonly string[] = [];
+export const totalTokens: (outline: Outline) => number = memoised((outline) => {
+  const tokensIn = (parts: readonly Part[]): number => sumOf(parts, (part) => tokensOf(outline, part));
+  return outline.fixedTokens + sumOf(Object.values(partsByKind(outline.messages)), tokensIn);
+});
 
 /** The pointers that earlier runs left in a part. */
-export function pointersOf(part: Part): readonly string[] {
-  return (
-    (part.kind === "result" ? part.stub?.pointers : part.kind === "call" ? part.pointers : undefined) ?? NO_POINTERS
-  );
+export function pointersOf(part: CallPart | ResultPart): readonly string[] {
+  return (part.kind === "result" ? part.stub?.pointers : part.pointers) ?? [];
+}
+
+export function partsWithPointers(messages: readonly Message[]): (CallPart | ResultPart)[] {
+  const calls = partsOf(messages, "call").filter(({ pointers }) => pointers);
+  return [...calls, ...partsOf(messages, "result").filter(({ stub }) => stub)];
 }

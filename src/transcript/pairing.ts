@@ -11,6 +11,7 @@ function matchByName(callsByName: CallPart[], result: ResultPart): CallPart | un
 
 /** The first open call with the id in the nearest message that has one, since real files reuse ids. */
 function matchById(callsById: CallPart[]): CallPart | undefined {
+  if (callsById.length === 1 && !callsById[0]?.result) return callsById[0];
   const open = callsById.filter((call) => !call.result || call.result.partial);
   return open.find((call) => call.row === open.at(-1)?.row);
 }

@@ -18,9 +18,12 @@ export function turnStarts(messages: readonly Message[]): number[] {
   );
 }
 
+export const isSubstantial = (part: Part): boolean =>
+  part.kind !== "reasoning" && !(part.kind === "text" && part.blank);
+
 /** The reasoning at the end of a run, which leads to nothing. */
 export function danglingReasoning(run: readonly Part[]): ReasoningPart[] {
-  const end = run.findLastIndex((part) => part.kind !== "reasoning" && !(part.kind === "text" && part.blank));
+  const end = run.findLastIndex(isSubstantial);
   return run.slice(end + 1).filter((part) => part.kind === "reasoning");
 }
 

@@ -11,7 +11,7 @@ import { type Case, measure } from "./measure.js";
 
 const SMALL_BYTES = 80_000;
 const BATCH_FILES = 1000;
-const BATCH_FILE_BYTES = 300_000;
+const BATCH_FILE_BYTES = 80_000;
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

@@ -111,7 +111,10 @@ export function findLive(records: ClaudeRecords, parts: PartReader): Live {
   const path = records.chain.pathTo(chosen && chosen === anchor ? preserved.at(-1) : chosen, parts);
   const recovered = recoverSiblings(records.chain.links, path);
   const order: ClaudeLink[] = [];
-  for (const link of path) order.push(link, ...(recovered.get(link)?.beside ?? []));
+  for (const link of path) {
+    order.push(link);
+    if (recovered.has(link)) order.push(...(recovered.get(link)?.beside ?? []));
+  }
   return { order, recovered, preserved };
 }
 
@@ -133,7 +136,8 @@ export function messagesOf(order: readonly ClaudeLink[]): Message[] {
     // Parallel results go in file order, since an edit can change which of them is on the path.
     let at = messages.length;
     while (message.role === "tool" && isLaterResult(messages[at - 1], message)) at--;
-    messages.splice(at, 0, message);
+    if (at === messages.length) messages.push(message);
+    else messages.splice(at, 0, message);
   }
   return messages;
 }

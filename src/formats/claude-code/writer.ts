@@ -86,6 +86,7 @@ export function claudeWriter(records: ClaudeRecords, live: Live, plan: SessionPl
     if (plan.dropped.has(link.row)) continue;
     const parent = chain.stored ? relinker.newParent(link) : undefined;
     const metadata = boundaries.get(link);
+    if (parent === undefined && !metadata) continue;
     const changes = metadata ? mendPreserved(metadata, records, live, relinker) : [];
     if (parent !== undefined) changes.push(set(["parentUuid"], parent));
     if (changes.length > 0) for (const row of [link.row, ...(repeats.get(link) ?? [])]) linkChanges.set(row, changes);
@@ -93,7 +94,7 @@ export function claudeWriter(records: ClaudeRecords, live: Live, plan: SessionPl
 
   return {
     changes(row, view) {
-      const changes = [...(linkChanges.get(row) ?? [])];
+      const changes = linkChanges.get(row)?.slice() ?? [];
       const reference = references.get(row);
       const named = chain.get(reference?.id);
       if (reference && named && plan.dropped.has(named.row)) {
@@ -101,7 +102,7 @@ export function claudeWriter(records: ClaudeRecords, live: Live, plan: SessionPl
         changes.push(survivor ? set([reference.key], survivor.id) : remove([reference.key]));
       }
       if (plan.usage !== undefined && lowered.has(row)) changes.push(...usageChanges(view, plan.usage));
-      for (const key of plan.newId ? ID_KEYS : []) if (view.raw([key])) changes.push(set([key], plan.newId));
+      if (plan.newId) for (const key of ID_KEYS) if (view.raw([key])) changes.push(set([key], plan.newId));
       return changes;
     },
     envelope(message, row, side, index, view) {
