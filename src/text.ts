@@ -20,7 +20,8 @@ export function tailOf(text: string, length: number): string {
 /** Shows control and text-direction characters as escapes, so that they cannot drive a terminal. */
 export function printable(text: string): string {
   const escaped = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return text.replace(/[\p{Cc}\p{Cs}\u2028-\u202e\u2066-\u2069]/gu, escaped);
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is looked for
+  return text.replace(/[\0-\x1f\x7f-\x9f\ud800-\udfff\u2028-\u202e\u2066-\u2069]/gu, escaped);
 }
 
 /** A name or id from a transcript, made short and safe enough to quote in a message. */

@@ -30,6 +30,13 @@ async function inWorker(task: WorkerTask): Promise<[number, FileReport][]> {
   return reports;
 }
 
+/** Nearly all that is parsed dies at once, so a larger young generation costs 30 MB and saves no time. */
+async function keepYoungGenerationSmall(): Promise<void> {
+  (await import("node:v8")).setFlagsFromString("--semi-space-growth-factor=1");
+}
+
+const mayBeLarge = ({ path }: Job): boolean => path === STDIN || (statOf(path)?.size ?? 0) > BYTES_PER_THREAD;
+
 /** The reports come back in the jobs' order, however many threads share the work. */
 export async function runJobs(
   jobs: readonly Job[],
@@ -45,6 +52,7 @@ export async function runJobs(
     progress.show(`${task.done[0]} of ${jobs.length} files`, (task.done[0] ?? 0) / jobs.length);
   const pace = new Pace(task.stop, jobs.length === 1 ? (activity, share) => progress.show(activity, share) : showFiles);
 
+  if (jobs.some(mayBeLarge)) await keepYoungGenerationSmall();
   // A signal becomes an orderly stop, so that no temp file stays behind.
   const restoreSignals = onSignals((signal) => Atomics.store(task.stop, 0, SIGNALS[signal]));
   try {

@@ -5,6 +5,7 @@ import { copiedChunks } from "./input.js";
 import { isStream, nearestExisting, realTarget } from "./paths.js";
 import { unlessSignalled } from "./signals.js";
 import { append, Sink } from "./sink.js";
+import { chunksOf, type Source } from "./source.js";
 import { Spool } from "./spool.js";
 import { type Guard, StagedFile } from "./staged-file.js";
 
@@ -31,7 +32,9 @@ export async function writeToStdout(bytes: Buffer): Promise<void> {
   return new Promise((done, fail) => process.stdout.write(bytes, (error) => (error ? fail(error) : done())));
 }
 
-async function writeToStream(path: string, chunks: Iterable<Buffer>): Promise<void> {
+async function writeToStream(path: string, source: Source): Promise<void> {
+  // Each chunk is written before the next is read, so none needs copying.
+  const chunks = chunksOf(source.cursor(), 0, source.size);
   if (path !== STDOUT) return (await import("node:fs/promises")).writeFile(path, chunks);
   for (const chunk of chunks) await writeToStdout(chunk);
 }
@@ -47,7 +50,7 @@ function streamOutput(): Output {
   return {
     sink: spool.sink,
     finish: async () => 0,
-    commit: (path) => unlessSignalled(writeToStream(path, copiedChunks(spool.source()))),
+    commit: (path) => unlessSignalled(writeToStream(path, spool.source())),
     close: () => spool.close(),
   };
 }
