@@ -25,3 +25,14 @@ export function memoised<Key extends object, Value>(compute: (key: Key) => Value
     return results.get(key) as Value;
   };
 }
+
+/** The least number from 1 to `most` that passes, or `most`. The number before it has been seen to fail. */
+export function leastThat(passes: (count: number) => boolean, most: number): number {
+  let [failing, passing] = [0, most];
+  while (passing - failing > 1) {
+    const middle = Math.floor((failing + passing) / 2);
+    if (passes(middle)) passing = middle;
+    else failing = middle;
+  }
+  return passing;
+}

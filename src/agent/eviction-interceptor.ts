@@ -21,8 +21,19 @@ export interface ToolResult<Content> {
 
 type EvictOptions = NonNullable<PolicyOptions["evict"]>;
 
+/** False for a value with a bigint or a cycle, such as a database row. */
+function isJson(value: unknown): boolean {
+  try {
+    if (typeof value !== "string") JSON.stringify(value);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** Formats read any list as content blocks and join their texts, which would lose the shape of a tool's own list. */
 function asResultContent(content: unknown): unknown {
+  if (!isJson(content)) return inspect(content, { depth: null, maxArrayLength: null, maxStringLength: null });
   if (!Array.isArray(content)) return content;
   const isBlocks = content.some(isMedia) || content.every((item) => isObject(item) && plainText(item) !== undefined);
   return isBlocks ? content : JSON.stringify(content);

@@ -62,8 +62,6 @@ export class MessageList<Message> {
       count,
       prefix,
       view,
-      repoint: (pointer) => pointer,
-      forking: false,
     };
   }
 

@@ -35,7 +35,9 @@ export async function clean(named: string | undefined, flags: Flags): Promise<vo
   const path = resolve(named ?? (await loadOptions(flags)).spillDir ?? STORE_NAME);
   const stores = await storesAt(path);
   if (stores.length === 0)
-    throw new CtxwinError(`there is no store at ${path}. Name a ${STORE_NAME} folder, or a folder above some.`);
+    throw new CtxwinError(
+      `there is no store at ${path}. Name a ${STORE_NAME} folder, or a folder above some, such as ~/.claude/projects for that agent's sessions.`,
+    );
   const { olderThan = 0, dryRun = false } = flags;
   const cleaned = [];
   for (const store of stores) cleaned.push(await cleanStore(store, Date.now() - olderThan, dryRun));

@@ -32,7 +32,12 @@ const POLICY_FLAGS: readonly PolicyFlag[] = [
   },
   { flags: "--prune-mode <mode>", key: "prune.mode", description: "stub, or remove call and result" },
   { flags: "--min-chars <n>", key: "prune.minChars", description: "spare shorter results" },
-  { flags: "--protect <tool>", key: "prune.protect", description: "never prune this tool (repeatable)", repeats: true },
+  {
+    flags: "--protect <tool>",
+    key: "prune.protect",
+    description: "spare this tool the overall rule (repeatable)",
+    repeats: true,
+  },
   { flags: "--prune-inputs", key: "pruneInputs", description: "move large arguments of old calls too" },
   {
     flags: "--evict-over <tokens>",
@@ -102,6 +107,7 @@ export function policyFlags(command: CommandName): Option[] {
   return POLICY_FLAGS.filter(({ commands = ["compact"] }) => commands.includes(command)).map(
     ({ flags, description, repeats, group }) => {
       const option = new Option(flags, description).helpGroup(group ?? "Policy:");
+      if (flags === "--no-evict") option.conflicts("evictOver");
       return repeats ? option.argParser(collect) : option;
     },
   );

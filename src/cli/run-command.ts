@@ -107,7 +107,7 @@ export async function runCommand(command: CommandName, paths: readonly string[],
 
   const { failed, invalid, skipped, warnings } = report.total;
   // A nightly run may well find only recent files, but one that finds no transcript has the wrong path.
-  const foundNothing = skipped === files.length && recent.size === 0;
+  const foundNothing = skipped === files.length && (recent.size === 0 || command === "validate");
   if (foundNothing && !ownsStderr)
     printError(`no transcript ${command === "restore" ? "with an undo record " : ""}was found. Check the path.`);
   const tooManyWarnings = command === "validate" && warnings > (options.maxWarnings ?? warnings);

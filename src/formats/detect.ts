@@ -1,5 +1,5 @@
 import { CtxwinError, NotATranscriptError } from "../errors.js";
-import { isObject, type JsonObject } from "../json/value.js";
+import { asArray, asObject, asString, isObject, type JsonObject } from "../json/value.js";
 import { label } from "../text.js";
 import type { Format } from "./format.js";
 import { FORMAT_NAMES, FORMATS } from "./index.js";
@@ -14,16 +14,27 @@ export function isPlainMessage(record: unknown): boolean {
   return isObject(record) && typeof record.role === "string" && "content" in record;
 }
 
-export function refuseGeminiCli(record: unknown): void {
+function refuseGeminiCli(record: unknown): void {
   if (!isObject(record) || !("sessionId" in record && "projectHash" in record)) return;
   throw new NotATranscriptError(
     "this is a Gemini CLI session, which ctxwin does not support. The gemini format is for Gemini API messages.",
   );
 }
 
+/** The name under which a plain-looking message holds tool calls, as the AI SDK's UI messages do. */
+function unknownCallIn(record: unknown): string | undefined {
+  const { role, content, parts, toolInvocations } = asObject(record);
+  if (role === undefined) return undefined;
+  const types = [...asArray(content), ...asArray(parts)].map((block) => asString(asObject(block).type) ?? "");
+  return asArray(toolInvocations).length > 0
+    ? "toolInvocations"
+    : types.find((type) => /^(?:tool|function)/i.test(type));
+}
+
 /** Weighs records one at a time until one of them settles the format. */
 export class Detector {
   sawMessage = false;
+  #unknownCall: string | undefined;
   #firstKeys: string[] | undefined;
 
   /** The format that the record proves, if any. */
@@ -31,11 +42,19 @@ export class Detector {
     refuseGeminiCli(record);
     this.sawMessage ||= isPlainMessage(record);
     this.#firstKeys ??= isObject(record) ? Object.keys(record) : [];
-    return claimant(record);
+    const format = claimant(record);
+    this.#unknownCall ??= format ? undefined : unknownCallIn(record);
+    return format;
   }
 
   /** The verdict where no record proved a format. */
   fallback(): Format {
+    // As plain messages, their calls would go unchecked.
+    if (this.#unknownCall !== undefined) {
+      throw new CtxwinError(
+        `unknown format: the messages hold "${label(this.#unknownCall)}", which no supported format has. Supported: ${FORMAT_NAMES.join(", ")}.`,
+      );
+    }
     if (this.sawMessage || !this.#firstKeys) return openaiChat;
     throw this.unknownFormat();
   }

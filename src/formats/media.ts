@@ -4,6 +4,8 @@ import type { Media, Payload } from "../transcript/slots.js";
 const NO_MEDIA: readonly Media[] = [];
 const DATA_URL = /^data:([^;,]*)[^,]{0,200};base64,/;
 const IMAGE_TYPES = new Set(["image", "image_url", "input_image", "image-url", "computer_screenshot"]);
+const MEDIA_BLOCK = /image|media|file|document|audio|video|screenshot/;
+const MEDIA_TYPE = /^(?:(?:image|audio|video|application)\/.+|png|jpe?g|gif|webp|pdf|wav|mp[34])$/;
 const EXTENSIONS = new Set(["png", "jpg", "gif", "webp", "pdf", "wav", "mp3", "mp4"]);
 
 // Where each format keeps a block's bytes, and what it calls them and their type.
@@ -36,7 +38,8 @@ function mediaIn(holder: JsonObject, outerType?: string): Media | undefined {
     if (typeof data !== "string") continue;
     const dataUrl = DATA_URL.exec(data);
     if (dataUrl) return { data: data.slice(dataUrl[0].length), extension: extensionFor(dataUrl[1]) };
-    if (mediaType && /^[\w+/=\r\n-]+$/.test(data)) return { data, extension: extensionFor(mediaType) };
+    if (!key.endsWith("url") && MEDIA_TYPE.test(mediaType ?? "") && /^[\w+/=\r\n-]+$/.test(data))
+      return { data, extension: extensionFor(mediaType) };
   }
   const inner = HOLDERS.map((key) => holder[key]).find(isObject);
   return inner && mediaIn(inner, mediaType);
@@ -44,7 +47,12 @@ function mediaIn(holder: JsonObject, outerType?: string): Media | undefined {
 
 /** The bytes of an image or document that a content block holds inline. */
 export function mediaOf(block: unknown): Media | undefined {
-  return isObject(block) ? mediaIn(block) : undefined;
+  if (!isObject(block)) return undefined;
+  // A tool's own JSON may have a `url` or `data` too, beside text that must not be lost.
+  const holdsOnlyMedia =
+    block.type === undefined &&
+    Object.keys(block).every((key) => HOLDERS.includes(key) || /signature/i.test(key) || block[key] === null);
+  return holdsOnlyMedia || MEDIA_BLOCK.test(asString(block.type) ?? "") ? mediaIn(block) : undefined;
 }
 
 /** Whether the model is shown the block as an image or document, be it inline or behind a URL. */

@@ -1,13 +1,18 @@
-import { asArray, asObject, asString, isObject, type JsonObject } from "../json/value.js";
+import { asArray, asObject, asString, isObject, type JsonObject, valueAt } from "../json/value.js";
 import type { Role } from "../transcript/outline.js";
-import type { CallSlot, ResultSlot } from "../transcript/slots.js";
+import type { CallSlot, ResultSlot, Slot } from "../transcript/slots.js";
 import { type Dialect, type Format, messageFormat } from "./format.js";
 import { blocksPayload } from "./media.js";
 import type { PartReader } from "./part-reader.js";
 import { asIs, objectsIn, plainNote, roleOf, STANDARD_ROLES, someBlock } from "./shared.js";
 
 const ROLES = new Map([...STANDARD_ROLES, ["function", "tool" as Role]]);
-const REASONING = { path: ["reasoning_content"] };
+/** The API has no reasoning field, so gateways and model servers add their own. */
+const REASONING_SLOTS = ["reasoning_content", "reasoning", "reasoning_details", "thinking_blocks"].map((key) => ({
+  path: [key],
+}));
+const REFUSAL = { path: ["refusal"] };
+const AUDIO = { path: ["audio"] };
 
 export const FUNCTION_CALL: CallSlot = {
   path: ["tool_calls"],
@@ -16,7 +21,7 @@ export const FUNCTION_CALL: CallSlot = {
   input: ["function", "arguments"],
   encoding: "json",
 };
-// Logs from local model servers often hold the arguments already parsed.
+// Logs from local model servers often hold the arguments already parsed, and Ollama's calls have no ids.
 const PARSED_CALL: CallSlot = { ...FUNCTION_CALL, encoding: "value" };
 const CUSTOM_CALL: CallSlot = { ...FUNCTION_CALL, input: ["custom", "input"], encoding: "text" };
 const LEGACY_CALL: CallSlot = { path: ["function_call"], id: ["id"], input: ["arguments"], encoding: "json" };
@@ -27,7 +32,19 @@ const SWE_AGENT_RESULT: ResultSlot = { ...RESULT, id: ["tool_call_ids", 0] };
 export function readChatCall(call: JsonObject, index: number, parts: PartReader): void {
   const { name, arguments: input } = asObject(call.function ?? call.custom);
   const functionSlot = typeof input === "string" ? FUNCTION_CALL : PARSED_CALL;
-  parts.call(call.function ? functionSlot : CUSTOM_CALL, index, call, name);
+  parts.call(call.function ? functionSlot : CUSTOM_CALL, index, call, name, isObject(input));
+}
+
+function readReasoning(value: unknown, slot: Slot, parts: PartReader): void {
+  const blocks = asArray(value).map(asObject);
+  const binding = blocks.some((block) => block.signature)
+    ? "signed"
+    : blocks.some((block) => block.data)
+      ? "bound"
+      : "free";
+  const text =
+    asString(value) ?? blocks.map((block) => asString(block.thinking ?? block.text ?? block.summary)).join("");
+  if (text || blocks.length > 0) parts.reasoning(text, binding, slot);
 }
 
 const dialect: Dialect = {
@@ -36,20 +53,23 @@ const dialect: Dialect = {
     if (role === "tool") {
       const slot =
         message.tool_call_id == null && asArray(message.tool_call_ids).length > 0 ? SWE_AGENT_RESULT : RESULT;
-      parts.result(slot, -1, message, message.role === "function" ? asString(message.name) : undefined);
+      parts.result(slot, -1, message, asString(message.role === "function" ? message.name : message.tool_name));
       return role;
     }
-    if (message.reasoning_content) parts.reasoning(message.reasoning_content, "free", REASONING);
+    for (const slot of REASONING_SLOTS) readReasoning(valueAt(message, slot.path), slot, parts);
     parts.content(message.content);
-    if (message.refusal) parts.block(message.refusal, { path: ["refusal"] });
+    if (message.refusal) parts.block(message.refusal, REFUSAL);
+    if (isObject(message.audio)) parts.block(message.audio.transcript ?? message.audio.id, AUDIO);
     for (const [index, call] of objectsIn(message, "tool_calls").entries()) readChatCall(call, index, parts);
     const legacy = message.function_call;
     if (isObject(legacy)) parts.call(LEGACY_CALL, -1, legacy, legacy.name, true);
     return role;
   },
   note: plainNote,
-  failure: ({ id, tool }, content) =>
-    id === undefined ? { role: "function", name: tool, content } : { role: "tool", tool_call_id: id, content },
+  failure({ id, tool, slot }, content) {
+    if (slot === LEGACY_CALL) return { role: "function", name: tool, content };
+    return id === undefined ? { role: "tool", tool_name: tool, content } : { role: "tool", tool_call_id: id, content };
+  },
   carry: asIs,
 };
 

@@ -1,11 +1,12 @@
 import { basename, dirname, join, relative, sep } from "node:path";
 import fastGlob from "fast-glob";
 import { STORE_NAME } from "../transcript/spill-names.js";
+import { isCopyName } from "./copy-names.js";
 import { isInside, statOf } from "./paths.js";
 
 const TRANSCRIPT_FILES = "**/*.{jsonl,ndjson,json,JSONL,NDJSON,JSON}{,.gz}";
 const NEVER_WALKED = [STORE_NAME, "node_modules", ".git"];
-const OWN_OUTPUTS = /\.(?:compact|repaired|restored)\.(?:jsonl|ndjson|json)(?:\.gz)?$|^ctxwin\.config\./;
+const isOwnFile = (name: string): boolean => isCopyName(name) || name.startsWith("ctxwin.config.");
 
 export interface Found {
   path: string;
@@ -39,14 +40,14 @@ export function isIgnored(path: string, ignore: readonly string[]): boolean {
 /** The files under a directory, or those that a glob matches, in a stable order. */
 export function findFiles(argument: string, isDirectory: boolean, ignore: readonly string[]): Found[] {
   const tasks = isDirectory ? [{ base: argument, positive: [] }] : fastGlob.generateTasks(argument);
-  const asksForOutputs = !isDirectory && /\.(?:compact|repaired|restored)\./.test(basename(argument));
+  const asksForOutputs = !isDirectory && isCopyName(basename(argument));
   return tasks.flatMap(({ base, positive }) => {
     const patterns = isDirectory
       ? [TRANSCRIPT_FILES]
       : positive.map((glob) => (base === "." ? glob : glob.slice(base.length).replace(/^\//, "")));
     return patterns
       .flatMap((pattern) => (pattern ? list(base, pattern, [...NEVER_WALKED, ...ignore]) : []))
-      .filter((path) => asksForOutputs || !OWN_OUTPUTS.test(basename(path)))
+      .filter((path) => asksForOutputs || !isOwnFile(basename(path)))
       .sort()
       .map((path) => ({ path, root: base }));
   });

@@ -2,7 +2,7 @@ import { createReadStream, fstatSync, openSync, type Stats } from "node:fs";
 import type { Readable } from "node:stream";
 import { CtxwinError, causeOf, explained, NotATranscriptError } from "../errors.js";
 import { GZIP_FREE_BYTES, MAX_GZIP_RATIO, MAX_RECORD_BYTES, MIB } from "../limits.js";
-import { tooLong } from "./lines.js";
+import { NEWLINE, tooLong } from "./lines.js";
 import type { Pace } from "./pace.js";
 import { isStream, statOf } from "./paths.js";
 import { unlessSignalled } from "./signals.js";
@@ -12,7 +12,6 @@ import { Spool } from "./spool.js";
 export const STDIN = "-";
 const PRIVATE_MODE = 0o600;
 const GZIP_MAGIC = Buffer.from([0x1f, 0x8b]);
-const NEWLINE = 0x0a;
 
 export interface Input {
   /** The content, unpacked if it was gzipped. */

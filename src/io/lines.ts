@@ -2,7 +2,7 @@ import { CtxwinError } from "../errors.js";
 import { MAX_RECORD_BYTES, MIB } from "../limits.js";
 import { CHUNK_BYTES, type Source } from "./source.js";
 
-const NEWLINE = 0x0a;
+export const NEWLINE = 0x0a;
 
 export interface Line {
   number: number;

@@ -1,3 +1,4 @@
+import { leastThat } from "../collections.js";
 import { applyEdits, type Edit } from "../transcript/edits.js";
 import { type Outline, tokensOf, totalTokens } from "../transcript/outline.js";
 import { GAP_NOTE } from "../transcript/stubs.js";
@@ -30,17 +31,6 @@ const GENTLE_STEPS: readonly Pass[] = [
   (outline, context) => moveInputsOf(seenResults(outline, context), context, REASON),
   (outline, { policy }) => (policy.reasoning === "keep" ? [] : dropOldReasoning(outline, REASON)),
 ];
-
-/** The least number from 1 to `most` that passes, or `most`. The number before it has been seen to fail. */
-function leastThat(passes: (count: number) => boolean, most: number): number {
-  let [failing, passing] = [0, most];
-  while (passing - failing > 1) {
-    const middle = Math.floor((failing + passing) / 2);
-    if (passes(middle)) passing = middle;
-    else failing = middle;
-  }
-  return passing;
-}
 
 /** The deepest cut need not be the smallest: the note that fills a gap can outweigh the message that went. */
 function smallestCut(

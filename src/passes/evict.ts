@@ -1,7 +1,7 @@
 import type { Policy } from "../policy/policy.js";
 import { toolMatcher } from "../policy/tools.js";
 import type { Edit } from "../transcript/edits.js";
-import { type Outline, partsOf, pathOf, type ResultPart } from "../transcript/outline.js";
+import { contentPath, type Outline, partsOf, type ResultPart } from "../transcript/outline.js";
 import { pointerText } from "../transcript/stubs.js";
 import { CHARS_PER_TOKEN } from "../transcript/tokens.js";
 import type { Pass, PassContext } from "./pass.js";
@@ -23,7 +23,7 @@ export function evictOversized(outline: Outline, { policy, prefix, view, count }
     .filter((result) => isOversized(result) && !outline.replaced.has(result))
     .flatMap((part): Edit[] => {
       const { lines, images, files } = part;
-      const content = part.slot.payload(view(part.row).get([...pathOf(part), ...part.slot.content])).text;
+      const content = part.slot.payload(view(part.row).get(contentPath(part))).text;
       const text = pointerText(content, { lines, images, files, prefix }, part, maxChars);
       if (text === undefined) return [];
       const reason = `longer than ${maxChars} characters`;

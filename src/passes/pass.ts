@@ -13,10 +13,10 @@ export interface PassContext {
   prefix: string | null;
   /** A row's record, for the few edits that quote content. */
   view(row: Row): RecordView;
-  /** The form that an earlier run's pointer must take in the output. */
-  repoint(pointer: string): string;
+  /** The form that an earlier run's pointer must take in the output, where that may differ. */
+  repoint?(pointer: string): string;
   /** The output becomes a new session. */
-  forking: boolean;
+  forking?: boolean;
 }
 
 /** Pure and synchronous. A pass that the policy does not ask for returns no edits. */

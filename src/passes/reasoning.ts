@@ -32,12 +32,16 @@ export const dropInvalidatedReasoning: Pass = (outline, { policy, source }) => {
   const edits: Edit[] = [];
   let position = 0;
   let edited = false;
+  let keptSigned = false;
   for (const message of outline.messages) {
     for (const part of message.parts) {
-      // Reasoning is dropped from the start, which leaves later signatures valid.
-      while (!edited && original[position] !== part && original[position]?.kind === "reasoning") position++;
+      // Dropping reasoning from the start leaves later signatures valid. Dropping it from the middle does not.
+      while (!edited && !keptSigned && original[position] !== part && original[position]?.kind === "reasoning")
+        position++;
       edited ||= original[position++] !== part || outline.replaced.has(part);
-      if (edited && part.kind === "reasoning" && part.binding === "signed") edits.push(removal(part, INVALIDATED));
+      if (part.kind !== "reasoning" || part.binding !== "signed") continue;
+      if (edited) edits.push(removal(part, INVALIDATED));
+      else keptSigned = true;
     }
   }
   return edits;

@@ -1,10 +1,10 @@
 import type { Edit } from "../transcript/edits.js";
 import { countedText, inputJson } from "../transcript/inputs.js";
-import { type CallPart, partsWithPointers, pathOf, pointersOf, type ResultPart } from "../transcript/outline.js";
+import { type CallPart, contentPath, partsWithPointers, pointersOf, type ResultPart } from "../transcript/outline.js";
 import { movePointers } from "../transcript/stubs.js";
 import type { Pass, PassContext } from "./pass.js";
 
-function movesOf(part: CallPart | ResultPart, { repoint }: PassContext): Map<string, string> {
+function movesOf(part: CallPart | ResultPart, { repoint = (pointer) => pointer }: PassContext): Map<string, string> {
   return new Map(pointersOf(part).flatMap((old) => (repoint(old) === old ? [] : [[old, repoint(old)]])));
 }
 
@@ -14,7 +14,7 @@ export function withNewPointers(text: string, part: CallPart | ResultPart, conte
 
 function sentText(part: CallPart | ResultPart, { view }: PassContext): string {
   if (part.kind === "call") return countedText(part, inputJson(view(part.row), part));
-  return part.slot.payload(view(part.row).get([...pathOf(part), ...part.slot.content])).text;
+  return part.slot.payload(view(part.row).get(contentPath(part))).text;
 }
 
 /** Keeps an earlier run's relative pointers working when the output goes to another folder. */

@@ -43,7 +43,7 @@ function lastStepBefore(
   return turn > 0 ? (turns[turn] as number) : from;
 }
 
-export function isCounted(message: Message, keepSystem = true): boolean {
+function isCounted(message: Message, keepSystem = true): boolean {
   return message.note === undefined && !(keepSystem && isStanding(message));
 }
 

@@ -2,7 +2,7 @@ import { CtxwinError } from "../errors.js";
 import { codex } from "../formats/codex/index.js";
 import { linesOf } from "../io/lines.js";
 import { remove, set } from "../json/change.js";
-import { asObject, tryParse } from "../json/value.js";
+import { asNumber, asObject, tryParse } from "../json/value.js";
 import { inheritedRanges } from "../sessions/codex-parents.js";
 import { rowOf } from "./conversations.js";
 import type { Layout } from "./layout.js";
@@ -28,6 +28,7 @@ export async function flattenCodexFork(workspace: Workspace, layout: Layout): Pr
     const meta = rowOf(first);
     const changes = [set(["ordinal"], 0), ...PARENT_KEYS.map((key) => remove(["payload", key]))];
     splicer.apply(meta, { before: [], changes, after: [] });
+    splicer.lines.add(meta.line, asNumber(asObject(base).end_ordinal_exclusive) - 1);
     splicer.replace(splicer.lineEnd(meta), splicer.lineEnd(meta), (sink) => {
       for (const { copyTo } of ranges) copyTo(sink);
     });

@@ -65,15 +65,18 @@ function readConversationLine(line: Line, source: Source, options: ReadOptions):
   const parsed = parseRecord(line.bytes, line.number);
   if (!parsed.ok) return broken(invalidLine(line, parsed.cause, source, isConversation), options);
   const row = rowOf(line);
-  const malformed = (message: string): Conversation => broken({ kind: "malformed-message", row, message }, options);
   const container = isPlainMessage(parsed.value) ? undefined : containerOf(parsed.value);
-  if (!container) return malformed('this line has no "messages", "input" or "contents" list, as the other lines have');
+  if (!container) {
+    const message = 'this line has no "messages", "input" or "contents" list, as the other lines have';
+    return broken({ kind: "malformed-message", row, message }, options);
+  }
   try {
     return { ...readContainer(container, row, options), records: [row] };
   } catch (error) {
     // One odd conversation must not stop the thousands after it.
-    if (error instanceof CtxwinError) return malformed(error.message);
-    throw error;
+    const isWholeFile = line.number === 1 && source.size - line.end <= 2;
+    if (!(error instanceof CtxwinError) || isWholeFile) throw error;
+    return broken({ kind: "malformed-message", row, message: error.message, beyondRepair: true }, options);
   }
 }
 
@@ -97,7 +100,7 @@ function readDocument(source: Source, start: number, firstLine: number, options:
   if (!parsed.ok) {
     const position = Number(/position (\d+)/.exec(parsed.cause)?.[1] ?? 0);
     const line = firstLine + countLines(`${bytes.toString().slice(0, position)}.`) - 1;
-    const message = `neither JSON lines nor one JSON document: ${label(parsed.cause, 160)}`;
+    const message = `neither JSON lines nor one JSON document: ${label(parsed.cause.replace(/\s+/g, " "), 160)}`;
     return broken({ kind: "invalid-json", row: { ...row, line, use: "unread" }, message, beyondRepair: true }, options);
   }
   const detector = new Detector();

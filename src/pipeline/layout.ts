@@ -1,10 +1,11 @@
 import { isUtf8 } from "node:buffer";
-import { NotATranscriptError } from "../errors.js";
+import { CtxwinError, NotATranscriptError } from "../errors.js";
 import { containerOf, isConversation } from "../formats/container.js";
 import { Detector } from "../formats/detect.js";
 import type { Format } from "../formats/format.js";
 import { type Line, linesOf } from "../io/lines.js";
 import type { Source } from "../io/source.js";
+import { isObject } from "../json/value.js";
 import { notUtf8, parseRecord } from "./parse-record.js";
 
 export type Layout =
@@ -20,11 +21,13 @@ const MAX_UNRECOGNISED_LINES = 2000;
 // A list, or an object that goes on over indented lines or closes on a line of its own.
 const DOCUMENT_HEAD = /^\s*(?:\[\s*[{\]]|\{\s*\n\s*"|\{[^\n]*[[,]\s*\n[ \t]+)/;
 const DOCUMENT_TAIL = /\n\s*[\]}][\]}\s]*$/;
+const LIST_ON_EACH_LINE = /^\[\s*\{[^\n]*\n\[/;
 
 function looksLikeDocument(source: Source, first: Line): boolean {
   const read = source.cursor();
   const sample = (start: number): string => read(start, Math.min(source.size, start + SAMPLE_BYTES)).toString();
   const head = sample(first.start);
+  if (LIST_ON_EACH_LINE.test(head)) return false;
   return (
     DOCUMENT_HEAD.test(head) ||
     (/^\s*[[{]/.test(head) && DOCUMENT_TAIL.test(sample(Math.max(0, source.size - SAMPLE_BYTES))))
@@ -35,6 +38,7 @@ export function detectLayout(source: Source, forced: Format | undefined): Layout
   const detector = new Detector();
   let document: Layout | undefined;
   let [lines, records] = [0, 0];
+  let other: Format | undefined;
   let binary: number | undefined;
 
   for (const line of linesOf(source)) {
@@ -53,11 +57,26 @@ export function detectLayout(source: Source, forced: Format | undefined): Layout
     if (!detector.sawMessage && (isConversation(parsed.value) || (forced && !format && containerOf(parsed.value)))) {
       return { name: "conversations" };
     }
-    if (forced ?? format) return { name: "messages", format: (forced ?? format) as Format };
+    if (
+      forced &&
+      isObject(parsed.value) &&
+      (forced.claims(parsed.value) || forced.absorbs?.includes(format?.name ?? ""))
+    ) {
+      return { name: "messages", format: forced };
+    }
+    if (format && !forced) return { name: "messages", format };
+    other ??= format;
   }
 
   if (!document)
     throw new NotATranscriptError("the input is empty. Name a transcript, as in: ctxwin compact session.jsonl");
   if (binary !== undefined && !detector.sawMessage) throw notUtf8(binary);
-  return records === 0 ? document : { name: "messages", format: detector.fallback() };
+  if (records === 0) return document;
+  // Read as the wrong format, its calls would pass unchecked, or be repaired away.
+  if (forced && (other || forced.isSession)) {
+    throw new CtxwinError(
+      `no record looks like ${forced.name}${other ? `, and some look like ${other.name}` : ""}. Leave out --from.`,
+    );
+  }
+  return { name: "messages", format: forced ?? detector.fallback() };
 }

@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { CtxwinError, causeOf } from "../errors.js";
 import { parseBytes } from "../json/parse-bytes.js";
 import { containerEnd, containerStart, skipSpace } from "../json/scan.js";
-import { nestsDeeperThan, tryParse } from "../json/value.js";
+import { isObject, nestsDeeperThan, tryParse } from "../json/value.js";
 import { MAX_NESTING, MIB } from "../limits.js";
 
 export type Parsed = { ok: true; value: unknown } | { ok: false; cause: string };
@@ -38,21 +38,22 @@ export function parseRecord(bytes: Buffer, line: number, unread?: ReadonlySet<st
 /** The whole records in a line that does not parse: records glued together, or one glued to a torn one. */
 export function salvageRecords(bytes: Buffer, isRecord: (value: unknown) => boolean): string[] {
   const text = bytes.toString().trimEnd();
-  const take = (start: number, end: number): string[] => {
+  const take = (start: number, end: number, accepts: (value: unknown) => boolean): string[] => {
     const piece = text.slice(start, end);
-    return start >= 0 && end > start && isRecord(tryParse(piece)) ? [piece] : [];
+    return start >= 0 && end > start && accepts(tryParse(piece)) ? [piece] : [];
   };
   const records: string[] = [];
   let start = skipSpace(text, 0);
   while (start < text.length) {
     const end = containerEnd(text, start, MAX_NESTING);
-    const record = take(start, end);
+    const record = take(start, end, (value) => isObject(value) || isRecord(value));
     if (record.length === 0) break;
     records.push(...record);
     start = skipSpace(text, end);
   }
+  // Read backwards, a value may be just the inner end of the torn record.
   const lastStart = containerStart(text, text.length);
   return lastStart >= start && containerEnd(text, lastStart, MAX_NESTING) > 0
-    ? [...records, ...take(lastStart, text.length)]
+    ? [...records, ...take(lastStart, text.length, isRecord)]
     : records;
 }

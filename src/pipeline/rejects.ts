@@ -1,7 +1,9 @@
+import { CtxwinError } from "../errors.js";
 import { nullOutput, type Output, openOutput } from "../io/output.js";
+import { statOf } from "../io/paths.js";
 import type { Cursor } from "../io/source.js";
 import type { Row } from "../transcript/outline.js";
-import type { Run } from "./job.js";
+import type { Run } from "./run.js";
 import type { Splicer } from "./splicer.js";
 
 /** The conversations of a dataset that are set aside, byte for byte. */
@@ -15,10 +17,18 @@ export class Rejects {
     run: Run,
     readonly splicer: Splicer,
   ) {
-    this.output = run.settings.dryRun
-      ? nullOutput()
-      : openOutput(path, { mode: run.input.mode, gzip: path.endsWith(".gz") });
+    const { force, dryRun } = run.settings;
+    // After an earlier run in place, that file may hold the only copy of its conversations.
+    if (run.job.destination.kind === "in-place" && !force && !dryRun && statOf(path)?.size) {
+      throw new CtxwinError(`${path} already holds rejects. Name another file, or use --force to overwrite it.`);
+    }
+    this.output = dryRun ? nullOutput() : openOutput(path, { mode: run.input.mode, gzip: path.endsWith(".gz") });
     this.#read = splicer.source.cursor();
+  }
+
+  async commit(): Promise<void> {
+    await this.output.finish();
+    await this.output.commit(this.path);
   }
 
   take(record: Row): void {

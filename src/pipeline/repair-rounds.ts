@@ -6,19 +6,13 @@ import type { Fix } from "../report/types.js";
 import { Rewrite } from "../rewrite/rewrite.js";
 import type { RuledProblem } from "../rules/check.js";
 import type { Conversation } from "./conversations.js";
-import type { Run } from "./job.js";
 import type { Layout } from "./layout.js";
+import type { Run } from "./run.js";
 import type { Splicer } from "./splicer.js";
 import type { Workspace } from "./workspace.js";
 
 /** Each rule takes a round, and a fix can uncover a fault of an earlier rule. */
 const MAX_ROUNDS = 40;
-
-export interface Repaired {
-  fixes: Fix[];
-  /** The input's line for a line of the repaired transcript. */
-  originalLine(line: number): number;
-}
 
 /** The problems of the first rule that has a fix. Those of later rules may be only its echoes. */
 function nextToFix(problems: readonly RuledProblem[], { session }: Conversation): RuledProblem[] {
@@ -29,28 +23,17 @@ function nextToFix(problems: readonly RuledProblem[], { session }: Conversation)
   return fixable.filter(({ rule }) => rule === fixable[0]?.rule);
 }
 
-function lineBefore(line: number, shifts: Splicer["lineShifts"]): number {
-  let gainedSoFar = 0;
-  for (const shift of shifts) {
-    if (line - gainedSoFar < shift.line) break;
-    if (line - gainedSoFar <= shift.line + shift.gained) return shift.line;
-    gainedSoFar += shift.gained;
-  }
-  return line - gainedSoFar;
-}
-
 /** Fixes one rule's findings in each conversation, reads the result again, and so on until none is left. */
-export async function repairInRounds(run: Run, workspace: Workspace, layout: Layout, input: Tally): Promise<Repaired> {
+export async function repairInRounds(run: Run, workspace: Workspace, layout: Layout, input: Tally): Promise<Fix[]> {
   const fixes: Fix[] = [];
-  const rounds: Splicer["lineShifts"][] = [];
-  const originalLine = (line: number): number => rounds.reduceRight(lineBefore, line);
+  let round = 0;
 
   const fixConversation = async (conversation: Conversation, splicer: Splicer): Promise<void> => {
-    if (rounds.length === 0) input.addInput(conversation);
+    if (round === 0) input.addInput(conversation);
     const problems = nextToFix(run.problemsOf(conversation.outline), conversation);
     if (problems.length === 0) return;
     for (const { rule, row, message, fix } of problems)
-      fixes.push({ rule, line: originalLine(row.line), message, action: fix?.summary ?? "" });
+      fixes.push({ rule, line: workspace.originalLine(row.line), message, action: fix?.summary ?? "" });
     const fixing: Pass = () =>
       problems.flatMap(
         ({ fix, rule }) => fix?.actions.map((action) => ({ ...action, pass: "repair", reason: rule })) ?? [],
@@ -61,8 +44,6 @@ export async function repairInRounds(run: Run, workspace: Workspace, layout: Lay
       count: run.count,
       prefix: null,
       view: splicer.view,
-      repoint: (pointer) => pointer,
-      forking: false,
     });
     input.addOutput(conversation.outline, plan);
     await splicer.applyAll(new Rewrite(conversation, plan, splicer.view), conversation.records, {
@@ -71,13 +52,10 @@ export async function repairInRounds(run: Run, workspace: Workspace, layout: Lay
     });
   };
 
-  while (rounds.length < MAX_ROUNDS) {
-    const splicer = await workspace.round(async (writer) => {
-      for await (const conversation of run.conversations(writer.source, layout))
-        await fixConversation(conversation, writer);
-    });
-    if (!splicer) break;
-    rounds.push(splicer.lineShifts);
-  }
-  return { fixes: fixes.sort((a, b) => a.line - b.line), originalLine };
+  const fixAll = async (splicer: Splicer): Promise<void> => {
+    for await (const conversation of run.conversations(splicer.source, layout))
+      await fixConversation(conversation, splicer);
+  };
+  while (round < MAX_ROUNDS && (await workspace.round(fixAll))) round++;
+  return fixes.sort((a, b) => a.line - b.line);
 }

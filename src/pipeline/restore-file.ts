@@ -1,5 +1,6 @@
 import { CtxwinError, NotATranscriptError } from "../errors.js";
 import { STDIN } from "../io/input.js";
+import { NEWLINE } from "../io/lines.js";
 import { STDOUT } from "../io/output.js";
 import { realTarget } from "../io/paths.js";
 import { type Cursor, type Source, sha256Of } from "../io/source.js";
@@ -10,11 +11,9 @@ import { storesFor } from "../store/locate.js";
 import { findRecord, undo } from "../store/undo-reader.js";
 import type { UndoSummary } from "../store/undo-record.js";
 import type { Conversation } from "./conversations.js";
-import type { Run } from "./job.js";
+import type { Run } from "./run.js";
 import { Splicer } from "./splicer.js";
 import { Target } from "./target.js";
-
-const NEWLINE = 0x0a;
 
 function nothingToUndo(run: Run, reason: string): CtxwinError {
   // A walk meets files that were never compacted, which is no failure.
@@ -103,7 +102,7 @@ export async function restoreFile(run: Run): Promise<void> {
   if (!found) {
     throw nothingToUndo(
       run,
-      `no undo record matches this file in ${stores[0]} or the working directory. Either ctxwin did not change it, it was edited since, or the record was cleaned or discarded. Name another store with --spill-dir.`,
+      `no undo record matches this file in ${stores[0]}, the folders above it or the working directory. Either ctxwin did not change it, it was edited since, or the record was cleaned or discarded. Name another store with --spill-dir.`,
     );
   }
 

@@ -8,10 +8,10 @@ import { budgetFinding, type Finding, isError, toFindings } from "../rules/check
 import type { Row } from "../transcript/outline.js";
 import { flattenCodexFork } from "./codex-fork.js";
 import type { Conversation } from "./conversations.js";
-import type { Run } from "./job.js";
 import type { Layout } from "./layout.js";
 import { Rejects } from "./rejects.js";
 import { repairInRounds } from "./repair-rounds.js";
+import type { Run } from "./run.js";
 import type { Splicer } from "./splicer.js";
 import { Workspace } from "./workspace.js";
 
@@ -21,6 +21,7 @@ class LastRound {
   readonly tally = new Tally();
   readonly splicer: Splicer;
   readonly rejects: Rejects | undefined;
+  conversations = 0;
   failed = false;
 
   constructor(
@@ -50,16 +51,20 @@ class LastRound {
 
   async take(conversation: Conversation): Promise<Finding[]> {
     const { outline, records } = conversation;
-    if (this.tally.conversations === 0) this.workspace.target.admit(conversation.format, conversation.session);
-    this.tally.addInput(conversation);
+    if (this.conversations++ === 0) this.workspace.target.admit(conversation.format, conversation.session);
     const findings = toFindings(this.run.problemsOf(outline));
     const plan = findings.some(isError) ? undefined : this.#plan(conversation);
     const overBudget = plan && budgetFinding(outline, plan.outline, this.run.settings.policy);
     if (overBudget) findings.push(overBudget);
 
-    if (plan && !overBudget) await (this.failed || this.#write(conversation, plan));
-    else if (this.rejects) this.rejects.take(records[0] as Row);
-    else this.failed = true;
+    const isSound = plan && !overBudget;
+    // Setting a conversation aside is no saving, so it counts neither before nor after.
+    if (!isSound && this.rejects) this.rejects.take(records[0] as Row);
+    else {
+      this.tally.addInput(conversation);
+      this.failed ||= !isSound;
+      if (plan && !this.failed) await this.#write(conversation, plan);
+    }
     return findings;
   }
 
@@ -88,19 +93,19 @@ async function rewriteInto(workspace: Workspace, layout: Layout): Promise<void> 
   const { report, settings, input } = run;
   await flattenCodexFork(workspace, layout);
   const unrepaired = new Tally();
-  const repaired = settings.repair ? await repairInRounds(run, workspace, layout, unrepaired) : undefined;
+  const fixes = settings.repair ? await repairInRounds(run, workspace, layout, unrepaired) : undefined;
 
   const round = new LastRound(run, workspace);
   const { tally, splicer, rejects } = round;
   try {
     for await (const conversation of run.conversations(workspace.source, layout, true)) {
       for (const finding of await round.take(conversation)) {
-        report.findings.push({ ...finding, line: repaired?.originalLine(finding.line) ?? finding.line });
+        report.findings.push({ ...finding, line: workspace.originalLine(finding.line) });
       }
     }
-    const { before } = repaired ? unrepaired : tally;
+    const { before } = fixes ? unrepaired : tally;
     before.bytes = input.source.size;
-    Object.assign(report, tally.figures(), { before, layout: layout.name, conversations: tally.conversations });
+    Object.assign(report, tally.figures(), { before, layout: layout.name, conversations: round.conversations });
     if (round.failed) {
       Object.assign(report, { status: "invalid", after: before, passes: [], detail: undefined });
       for (const tool of report.tools) tool.tokensSaved = 0;
@@ -111,16 +116,15 @@ async function rewriteInto(workspace: Workspace, layout: Layout): Promise<void> 
     const advice = settings.command === "compact" ? adviceFor(tally, settings.policy) : undefined;
     report.notes.push(...(advice?.notes ?? []), ...reasoningNotes(unrepaired));
     report.warnings.push(...(advice?.warnings ?? []));
-    if (repaired) report.fixes = repaired.fixes;
-    if (repaired?.fixes.length) {
+    report.fixes = fixes;
+    if (fixes?.length) {
       report.passes.unshift({
         name: "repair",
-        edits: repaired.fixes.length,
+        edits: fixes.length,
         tokensSaved: before.tokens - tally.before.tokens,
       });
     }
-    await workspace.commit(splicer, async () => rejects?.output.finish());
-    await rejects?.output.commit(rejects.path);
+    await workspace.commit(splicer, async () => rejects?.commit());
     if (rejects) report.rejected = { path: rejects.path, conversations: rejects.conversations };
   } finally {
     rejects?.output.close();
@@ -131,7 +135,7 @@ export async function rewriteFile(run: Run): Promise<void> {
   const layout = run.layoutOf(run.input.source);
   if (run.settings.rejects !== undefined && layout.name !== "conversations") {
     throw new CtxwinError(
-      "--rejects needs a file with a conversation on each line, and this is one conversation. Use --repair.",
+      "--rejects needs a file with a conversation on each line, and this is one conversation. Leave the flag out.",
     );
   }
   const workspace = new Workspace(run, layout.name === "messages" ? layout.format : undefined);

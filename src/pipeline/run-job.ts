@@ -2,9 +2,10 @@ import { failureText, isExpected, isSystemError, NotATranscriptError } from "../
 import { type Input, openInput } from "../io/input.js";
 import { Interrupted, type Pace } from "../io/pace.js";
 import { type CommandName, emptyFileReport, type FileReport } from "../report/types.js";
-import { type Job, Run, type Settings } from "./job.js";
+import type { Job, Settings } from "./job.js";
 import { restoreFile } from "./restore-file.js";
 import { rewriteFile } from "./rewrite-file.js";
+import { Run } from "./run.js";
 import { statsFile } from "./stats-file.js";
 import { validateFile } from "./validate-file.js";
 
@@ -16,10 +17,15 @@ const COMMANDS: Record<CommandName, (run: Run) => Promise<void>> = {
   validate: validateFile,
 };
 
-/** A walk meets `.json` files with comments, and a glob meets prose. Only JSONL has to parse. */
-function isOtherText(job: Job, report: FileReport): boolean {
+const SAMPLE_BYTES = 4096;
+const STARTS_LIKE_MESSAGES = /^\s*[[{].*"role"\s*:\s*"(?:system|user|assistant)"/s;
+
+/** A walk meets `.json` files with comments, and a glob meets prose. Only JSONL and what starts like messages have to parse. */
+function isOtherText(job: Job, report: FileReport, { source }: Input): boolean {
   const isJsonl = /\.(?:jsonl|ndjson)(?:\.gz)?$/i.test(job.path);
-  return job.found && !isJsonl && report.before.messages === 0 && report.status === "invalid";
+  const isUnread = report.before.messages === 0 && report.findings.some(({ rule }) => rule === "invalid-json");
+  if (!job.found || isJsonl || !isUnread) return false;
+  return !STARTS_LIKE_MESSAGES.test(source.cursor()(0, Math.min(source.size, SAMPLE_BYTES)).toString());
 }
 
 /** One command on one file. A failure becomes the file's status, so that it stops no other file. */
@@ -30,7 +36,9 @@ export async function runJob(job: Job, settings: Settings, pace: Pace): Promise<
     await pace.pause();
     input = await openInput(job.path, pace);
     await COMMANDS[settings.command](new Run(job, settings, input, report, pace));
-    return isOtherText(job, report) ? { ...emptyFileReport(job.path), status: "skipped", error: "not JSON." } : report;
+    return isOtherText(job, report, input)
+      ? { ...emptyFileReport(job.path), status: "skipped", error: "not JSON." }
+      : report;
   } catch (error) {
     if (error instanceof Interrupted || (isSystemError(error) && error.code === "EPIPE")) throw error;
     if (!isExpected(error) && process.env.CTXWIN_DEBUG) throw error;

@@ -8,6 +8,7 @@ import type { Spiller } from "../rewrite/part-changes.js";
 import type { RecordOutcome, Rewrite } from "../rewrite/rewrite.js";
 import type { UndoWriter } from "../store/undo-writer.js";
 import type { Row } from "../transcript/outline.js";
+import { LineMap } from "./line-map.js";
 
 const CARRIAGE_RETURN = 0x0d;
 
@@ -16,8 +17,7 @@ export class Splicer {
   changed = false;
   /** Output bytes less input bytes, so far. */
   growth = 0;
-  /** Where lines were added or dropped: the input's line, and how many were gained there. */
-  readonly lineShifts: { line: number; gained: number }[] = [];
+  readonly lines = new LineMap();
   readonly #read: Cursor;
   readonly #readRecord: Cursor;
   #position = 0;
@@ -73,8 +73,7 @@ export class Splicer {
   }
 
   apply(record: Row, { before, changes, after }: RecordOutcome): void {
-    const gained = before.length + after.length - (changes === "drop" ? 1 : 0);
-    if (gained !== 0) this.lineShifts.push({ line: record.line, gained });
+    this.lines.add(record.line, before.length + after.length - (changes === "drop" ? 1 : 0));
     const newline = before.length + after.length > 0 ? this.#newline(record) : "";
     const asLines = (records: string[]): string => records.map((json) => json + newline).join("");
     if (changes === "drop") {

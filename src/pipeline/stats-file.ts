@@ -2,13 +2,14 @@ import { sumOf } from "../collections.js";
 import { planCompaction } from "../passes/plan.js";
 import { resolvePolicy } from "../policy/policy.js";
 import { addDetail } from "../report/detail.js";
+import { noTokensByKind } from "../report/tally.js";
 import { LARGEST_RESULTS } from "../report/total.js";
 import type { Detail, Stats } from "../report/types.js";
 import { Rewrite } from "../rewrite/rewrite.js";
 import { isError } from "../rules/check.js";
 import { partsOf, totalTokens } from "../transcript/outline.js";
 import type { Conversation } from "./conversations.js";
-import type { Run } from "./job.js";
+import type { Run } from "./run.js";
 import { Splicer } from "./splicer.js";
 import { storePlace } from "./target.js";
 import { inspectFile } from "./validate-file.js";
@@ -42,7 +43,12 @@ function addLargest(stats: Stats, { outline }: Conversation): void {
 export async function statsFile(run: Run): Promise<void> {
   const { report, settings, input, count, pace } = run;
   const presets = PRESETS.map((name) => ({ name, tokensSaved: 0, bytesSaved: 0 }));
-  const stats = { largest: [], unsentBytes: { records: 0, copies: 0, history: 0 }, presets } as unknown as Stats;
+  const stats: Stats = {
+    kinds: noTokensByKind(),
+    largest: [],
+    unsentBytes: { records: 0, copies: 0, history: 0 },
+    presets,
+  };
   const detail: Detail | undefined = settings.detail ? { timeline: [], edits: [] } : undefined;
   const splicer = new Splicer(input.source);
 
@@ -59,8 +65,6 @@ export async function statsFile(run: Run): Promise<void> {
         count,
         prefix,
         view: splicer.view,
-        repoint: (pointer) => pointer,
-        forking: false,
       });
       const { growth } = splicer;
       if (plan.edits.length > 0)

@@ -3,21 +3,20 @@ import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { CtxwinError } from "../errors.js";
 import type { Format, Session } from "../formats/format.js";
+import { COPY_MARKS } from "../io/copy-names.js";
 import { nullOutput, type Output, openOutput, STDOUT } from "../io/output.js";
 import { isStream, realTarget } from "../io/paths.js";
 import type { Agent } from "../sessions/agent.js";
 import { agentFor } from "../sessions/agents.js";
 import { folderOf, prefixFor } from "../store/locate.js";
 import { STORE_NAME } from "../transcript/spill-names.js";
-import type { Run } from "./job.js";
-
-const FORK_MARKS: Record<string, string> = { compact: "compact", repair: "repaired", restore: "restored" };
+import type { Run } from "./run.js";
 
 function plannedPath({ job: { path, destination }, settings }: Run): string {
   if (destination.kind === "file") return destination.path;
   if (destination.kind !== "fork") return destination.kind === "stdout" ? STDOUT : path;
   const [, stem, extension = ""] = /^(.+?)((?:\.[^.]+)?(?:\.gz)?)$/s.exec(basename(path)) ?? [];
-  return join(dirname(path), `${stem}.${FORK_MARKS[settings.command]}${extension}`);
+  return join(dirname(path), `${stem}.${COPY_MARKS[settings.command]}${extension}`);
 }
 
 /** The run's store, and what pointers to it begin with. */

@@ -1,7 +1,7 @@
 import { Tally } from "../report/tally.js";
 import { isError, toFindings } from "../rules/check.js";
 import type { Conversation } from "./conversations.js";
-import type { Run } from "./job.js";
+import type { Run } from "./run.js";
 
 const PARTIAL_NOTE = "This Codex fork holds only the end of its conversation. The figures leave out its parent's part.";
 

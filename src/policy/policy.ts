@@ -1,9 +1,9 @@
 import type { Severities } from "../rules/severity.js";
 import type { TokenizerName } from "../transcript/tokens.js";
-import type { CheckedOptions, PresetName, PruneMode, ReasoningMode } from "./options.js";
+import type { CheckedOptions, PresetName, PruneMode, ReasoningMode, ToolRuleOptions } from "./options.js";
 import { FILESYSTEM_TOOLS, PROTECTED_TOOLS } from "./tools.js";
 
-export const DEFAULT_TOKEN_LIMIT = 20_000;
+const DEFAULT_TOKEN_LIMIT = 20_000;
 export const DEFAULT_KEEP_LAST = 10;
 export const DEFAULT_SUMMARY = "{count} older {tool} results removed";
 
@@ -43,6 +43,20 @@ const PRESETS: Record<PresetName, CheckedOptions> = {
 const defined = <Section extends object>(section: Section | null | undefined): Partial<Section> =>
   Object.fromEntries(Object.entries(section ?? {}).filter(([, value]) => value !== undefined)) as Partial<Section>;
 
+type ToolOptions = Record<string, number | ToolRuleOptions>;
+
+/** A bare number changes a rule's count, and leaves its mode and summary. */
+function mergeTools(under: ToolOptions = {}, over: ToolOptions = {}): ToolOptions {
+  const merged = Object.entries(over).map(([name, rule]) => {
+    const earlier = under[name];
+    return [
+      name,
+      typeof rule === "number" && typeof earlier === "object" ? { ...earlier, keepLast: rule } : rule,
+    ] as const;
+  });
+  return { ...under, ...Object.fromEntries(merged) };
+}
+
 /** `over` wins key by key. Lists of tools add up. */
 export function mergeOptions(under: CheckedOptions, over: CheckedOptions): CheckedOptions {
   const evictOf = ({ evict }: CheckedOptions): NonNullable<CheckedOptions["evict"]> =>
@@ -55,7 +69,7 @@ export function mergeOptions(under: CheckedOptions, over: CheckedOptions): Check
     prune: {
       ...under.prune,
       ...defined(over.prune),
-      tools: { ...under.prune?.tools, ...over.prune?.tools },
+      tools: mergeTools(under.prune?.tools, over.prune?.tools),
       protect: [...(under.prune?.protect ?? []), ...(over.prune?.protect ?? [])],
     },
     evict: {

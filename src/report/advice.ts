@@ -7,13 +7,18 @@ import type { Summary, ToolSaving } from "./types.js";
 const LITTLE = 0.1;
 
 function whyLittle(tally: Tally, policy: Policy): string {
-  const { before, kinds, results, stubs, conversations } = tally;
+  const { before, after, kinds, results, stubs, conversations } = tally;
   const share = (tokens: number): number => Math.round((100 * tokens) / Math.max(1, before.tokens));
   const { keepLast, minChars, tools } = policy.prune;
-  if (describePasses(policy).length === 0) return "No pass was asked for. Try --preset balanced.";
+  if (describePasses(policy).length === 0)
+    return `No pass was asked for${policy.preset ? "" : ", and --in-place --discard runs no default"}. Try --preset balanced.`;
   if (before.tokens / conversations < (policy.trigger ?? 0))
     return `It is below the trigger of ${policy.trigger} tokens.`;
-  if (policy.budget !== undefined) return `That is all it takes to fit the budget of ${policy.budget}.`;
+  if (policy.budget !== undefined)
+    return `${after.tokens < before.tokens ? "That is all it takes to fit" : "It already fits"} the budget of ${policy.budget}.`;
+  if (after.tokens > before.tokens) return "Stale results were replaced, but they were shorter than their stubs.";
+  if (policy.slim && keepLast === undefined)
+    return "Slimming saves only bytes, in agents' sessions. Try adding --preset balanced.";
   if (results === 0) return "There are no tool results. Try --max-messages or --budget.";
   if (stubs * 2 >= results)
     return `${stubs} of ${results} results are stubs already. Try --preset aggressive or --budget.`;
@@ -25,7 +30,7 @@ function whyLittle(tally: Tally, policy: Policy): string {
   if (keepLast === undefined)
     return `${tools.length > 0 ? "Only the named tools were" : "No result was"} pruned. Try adding --preset balanced.`;
   if (results / conversations <= keepLast)
-    return `The last ${keepLast} results stay, and there are no more than that. Try a lower --keep-last.`;
+    return `The last ${keepLast} results stay, and there are no more than that. Try a lower --keep-last or --evict-over.`;
   return `Older results are protected${minChars > 0 ? `, or under ${minChars} characters` : " or short"}. Try a lower --keep-last, or --preset aggressive.`;
 }
 

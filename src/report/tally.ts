@@ -85,7 +85,7 @@ export class Tally {
     // Plain conversations count as openai-chat, so in a dataset any other format says more.
     const formats = [...this.#formats];
     const format = formats.find((name) => name !== "openai-chat") ?? formats[0] ?? "";
-    const tools = [...this.#tools.values()].sort(byTokens);
+    const tools = [...this.#tools.values()].filter(({ name }) => name !== "").sort(byTokens);
     return { format, before: this.before, after: this.after, passes: [...this.#passes.values()], tools };
   }
 }

@@ -4,7 +4,7 @@ import { mendSurrogates } from "../json/surrogates.js";
 import { asArray, type Path } from "../json/value.js";
 import type { InputsEdit, Replacement, RepointEdit, StubEdit } from "../transcript/edits.js";
 import { inputJson, inputPath, movedText, withPointer } from "../transcript/inputs.js";
-import { type CallPart, type Part, type Place, pathOf, type ResultPart } from "../transcript/outline.js";
+import { type CallPart, contentPath, type Part, type Place, pathOf, type ResultPart } from "../transcript/outline.js";
 import type { CallSlot } from "../transcript/slots.js";
 import { spillContents, spillName } from "../transcript/spill-names.js";
 import { movePointers } from "../transcript/stubs.js";
@@ -18,7 +18,6 @@ const BIG_INTEGER = /\d{16}/;
 const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 
 const placesOf = (call: CallPart): Place<CallSlot>[] => [call, ...(call.twins ?? [])];
-const contentPath = (result: ResultPart): Path => [...pathOf(result), ...result.slot.content];
 
 function stubChanges({ part, text, spills }: StubEdit, view: RecordView, spill: Spiller): Change[] {
   const path = contentPath(part);

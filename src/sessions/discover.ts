@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { basename } from "node:path";
 import fastGlob from "fast-glob";
 import { CtxwinError, isSystemError } from "../errors.js";
+import { isCopyName } from "../io/copy-names.js";
 import { linesOf } from "../io/lines.js";
 import { withFile } from "../io/source.js";
 import { asObject, type JsonObject, tryParse } from "../json/value.js";
@@ -43,9 +44,7 @@ function listFiles(cwd: string | undefined): SessionFile[] {
     return fastGlob.sync(pattern, { cwd: root, absolute: true, suppressErrors: true }).flatMap((path) => {
       const { size: bytes, mtime: modified } = statSync(path);
       const id = UUID.exec(basename(path))?.[0] ?? basename(path, ".jsonl");
-      return bytes > 0 && !/\.(?:compact|repaired|restored)\.jsonl$/.test(path)
-        ? [{ agent: agent.format, id, path, bytes, modified }]
-        : [];
+      return bytes > 0 && !isCopyName(path) ? [{ agent: agent.format, id, path, bytes, modified }] : [];
     });
   }).sort((a, b) => b.modified.getTime() - a.modified.getTime() || (a.path < b.path ? -1 : 1));
 }

@@ -9,7 +9,7 @@ import { asObject, tryParse } from "../json/value.js";
 // The layout of an undo record, which docs/store.md describes. Every later release must still read it.
 
 export const UNDO_FOLDER = "undo";
-export const UNDO_VERSION = 1;
+const UNDO_VERSION = 1;
 export const UNDO_HEADER = `ctxwin-undo ${UNDO_VERSION}\n`;
 const RECORD_NAME = /^(\d+)-([0-9a-f]{16})-[0-9a-f]{16}\.undo$/;
 const NAME_HASH_DIGITS = 16;

@@ -122,7 +122,7 @@ export interface Defect {
   message: string;
   /** Whole records found inside a line that does not parse. */
   salvage?: string[];
-  /** Set where dropping the row would drop the whole transcript. */
+  /** Set where dropping the row would drop a whole conversation that may be sound. */
   beyondRepair?: boolean;
 }
 
@@ -143,6 +143,8 @@ export interface Outline {
 export function pathOf({ base, slot, index }: Place): Path {
   return index < 0 ? [...base, ...slot.path] : [...base, ...slot.path, index];
 }
+
+export const contentPath = (result: ResultPart): Path => [...pathOf(result), ...result.slot.content];
 
 export const isPrompt = (message: Message): boolean => message.role === "user" && message.note === undefined;
 export const isReply = (message: Message): boolean => message.role === "assistant" && message.note === undefined;

@@ -2,11 +2,11 @@ import { pushTo } from "../collections.js";
 import type { CallPart, Message, ResultPart } from "./outline.js";
 
 /** Without ids, the first open call of that name in the nearest message that has one. */
-function matchByName(callsByName: CallPart[], result: ResultPart): CallPart | undefined {
-  const matches = (call: CallPart): boolean => !call.result && (call.id === undefined || result.id === undefined);
-  while (callsByName.at(-1)?.result) callsByName.pop();
-  const nearest = callsByName.findLast(matches);
-  return nearest && callsByName.find((call) => call.row === nearest.row && matches(call));
+function matchByName(byName: Map<string, CallPart[]>, result: ResultPart): CallPart | undefined {
+  const open = byName.get(result.tool)?.filter((call) => !call.result) ?? [];
+  byName.set(result.tool, open);
+  const candidates = open.filter((call) => call.id === undefined || result.id === undefined);
+  return candidates.find((call) => call.row === candidates.at(-1)?.row);
 }
 
 /** The first open call with the id in the nearest message that has one, since real files reuse ids. */
@@ -34,7 +34,7 @@ export function pairUp(messages: readonly Message[]): void {
     for (const part of message.parts) {
       if (part.kind !== "result") continue;
       const sameId = part.id === undefined ? undefined : byId.get(part.id);
-      const open = sameId ? matchById(sameId) : matchByName(byName.get(part.tool) ?? [], part);
+      const open = sameId ? matchById(sameId) : matchByName(byName, part);
       if (open?.result) open.stays = "always";
       if (open) open.result = part;
       part.call = open ?? sameId?.at(-1);

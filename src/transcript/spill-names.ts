@@ -23,7 +23,7 @@ export function mentionsSpill(input: string): boolean {
   return input.includes(".txt") && /\b[0-9a-f]{12,64}\.txt/.test(input);
 }
 
-export function mediaBytes({ data }: Media): Uint8Array {
+function mediaBytes({ data }: Media): Uint8Array {
   return typeof data === "string" ? Buffer.from(data, "base64") : data;
 }
 

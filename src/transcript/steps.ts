@@ -1,4 +1,4 @@
-import { isReply, type Message, type Part, type ReasoningPart } from "./outline.js";
+import { isPrompt, isReply, isStanding, type Message, type Part, type ReasoningPart } from "./outline.js";
 
 /** Runs of assistant messages. Some formats store one reply as several. */
 export function replyRuns(messages: readonly Message[]): Message[][] {
@@ -29,8 +29,8 @@ export function danglingReasoning(run: readonly Part[]): ReasoningPart[] {
 
 /** Where the turn that is still in its tool loop begins; the length if the last turn is finished. */
 export function unfinishedTurnStart(messages: readonly Message[]): number {
-  const last = messages.findLast(({ role, note }) => role !== "system" && role !== "context" && note === undefined);
+  const last = messages.findLast((message) => !isStanding(message) && message.note === undefined);
   const inLoop = last?.role === "tool" || last?.parts.some((part) => part.kind === "call" && !part.server);
   if (!inLoop) return messages.length;
-  return messages.findLastIndex(({ role, note }) => role === "user" && note === undefined) + 1;
+  return messages.findLastIndex(isPrompt) + 1;
 }

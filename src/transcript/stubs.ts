@@ -10,6 +10,8 @@ export const INTERRUPTED = `${OPENING}interrupted, no result was recorded]`;
 export const ALSO_MOVED = `${OPENING}same]`;
 
 const PREVIEW_CHARS = 800;
+/** Agents' file tools cut longer lines. */
+const LONG_LINE_CHARS = 2000;
 const MAX_STUB_CHARS = 16_000;
 const STUB_LINE = /^\[ctxwin: (?:removed|\d+ (?:line|image)s?(?: and \d+ images?)? (?:discarded|moved to (.+)))\]$/;
 const POINTER_DETAILS = "Output of ";
@@ -76,7 +78,7 @@ export function pointerText(
   const advice =
     moved.prefix === null
       ? "It was not stored: only this preview is left."
-      : "Read the file a range of lines at a time (offset and limit), or search it.";
+      : `Read the file a range of ${text.length > moved.lines * LONG_LINE_CHARS ? "bytes at a time (offset and limit; its lines are long)" : "lines at a time (offset and limit)"}, or search it.`;
   const details = `${line}\n${POINTER_DETAILS}${source}, ${text.length} characters. ${advice}`;
   const framed = (head: string, tail: string): string => `${details}\n--- head ---\n${head}\n--- tail ---\n${tail}`;
   const room = Math.min(PREVIEW_CHARS, Math.floor((maxChars - framed("", "").length) / 2));

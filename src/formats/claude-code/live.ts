@@ -147,7 +147,7 @@ export function markUnsent(records: ClaudeRecords, order: readonly ClaudeLink[],
   const attached = new Set(order.filter((link) => !link.onPath));
   for (const link of records.chain.links) {
     if (link.onPath || attached.has(link)) continue;
-    const isAside = (link.kind === "other" || link.kind === "progress") && link.parent !== undefined;
+    const isAside = (link.kind === "other" || link.kind === "progress" || link.isCommand) && link.parent !== undefined;
     if (isAside && (link.parent?.onPath || attached.has(link.parent as ClaudeLink))) attached.add(link);
     // What lies behind a broken link comes back on repair, so it is not for slimming.
     if (link.row.use !== "spare") link.row.use = broken || attached.has(link) ? "need" : "history";

@@ -13,6 +13,7 @@ import { claudeWriter } from "./writer.js";
 const MESSAGE = ["message"];
 const COPY_PATHS = [["toolUseResult"], ["tool_use_result"]];
 const SPARE_TYPES = /^(?:progress|api-request.*|queue-operation|stream_event|tool_progress)$/;
+const LOCAL_COMMAND = /^<(?:command-name|local-command-stdout)>/;
 /** The client joins a record whose parent is missing to the one before it, if that is this recent. */
 const BRIDGE_MS = 5000;
 
@@ -104,6 +105,7 @@ export class ClaudeReader implements Reader {
       onPath: false,
       kind,
       sidechain,
+      isCommand: kind === "user" && LOCAL_COMMAND.test(asString(asObject(record.message).content) ?? ""),
       message,
       replyId: previous?.replyId === reply.id ? previous?.replyId : asString(reply.id),
       usage: reply.usage && reply.model !== "<synthetic>" ? usageTotal(asObject(reply.usage), USAGE) : 0,

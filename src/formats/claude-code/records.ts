@@ -7,6 +7,8 @@ import type { UsageKeys } from "../usage.js";
 export interface ClaudeLink extends Link {
   kind: "user" | "assistant" | "boundary" | "progress" | "other";
   sidechain: boolean;
+  /** A slash command or its output. Several in a row fork the chain, though nothing was rewound. */
+  isCommand: boolean;
   message: Message | undefined;
   /** `message.id`, which the lines of one assistant message share. */
   replyId: string | undefined;

@@ -58,6 +58,7 @@ export class CodexReader implements Reader {
   #unclaimedCopies: Row[] = [];
   #meta: JsonObject = {};
   #usage = 0;
+  #settings: Row | undefined;
 
   constructor(readonly parts: PartReader) {
     parts.sentResultChars = SENT_OUTPUT_CHARS;
@@ -103,6 +104,7 @@ export class CodexReader implements Reader {
       this.#turnStarts.push(row);
     }
     if (!STATE_EVENTS.has(event.type)) this.#turn.events.push(row);
+    if (event.type === "thread_settings_applied") this.#settings = row;
     if (event.type === "thread_rolled_back") this.#rollBack(row, asNumber(event.num_turns));
     if (event.type === "token_count" && isObject(event.info)) {
       this.#records.usageRow = row;
@@ -168,7 +170,7 @@ export class CodexReader implements Reader {
     } = this.#meta;
     records.firstOrdinal = records.meta && records.ordinals.get(records.meta);
     records.subagentStart = typeof start === "number" ? start : undefined;
-    if (records.usageRow) records.usageRow.use = "need";
+    for (const state of [records.usageRow, this.#settings]) if (state) state.use = "need";
     const session: Session = {
       id: asString(id),
       cwd: asString(cwd),

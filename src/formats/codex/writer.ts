@@ -24,9 +24,9 @@ function dropEvents({ turns, copies }: CodexRecords, plan: SessionPlan): Set<Row
 }
 
 /** With the turn before it gone, a rollback would also undo the context or compaction that it now follows. */
-function dropExposedRollbacks({ rollbacks, usageRow }: CodexRecords, { dropped }: SessionPlan): void {
+function dropExposedRollbacks({ rollbacks }: CodexRecords, { dropped }: SessionPlan): void {
   for (const { after, rows } of rollbacks) {
-    if (after && dropped.has(after)) for (const row of rows) if (row !== usageRow) dropped.add(row);
+    if (after && dropped.has(after)) for (const row of rows) if (row.use !== "need") dropped.add(row);
   }
 }
 

@@ -7,7 +7,7 @@ export function displayPath(path: string, stream = "stdin"): string {
   return path === "-" ? `<${stream}>` : printable(path);
 }
 
-export function findingLine(path: string, finding: Finding, { style }: Screen): string {
+function findingLine(path: string, finding: Finding, { style }: Screen): string {
   const severity = isError(finding) ? style.red("error") : style.yellow("warning");
   return `${displayPath(path)}:${finding.line}: ${severity}: ${printable(finding.message)} ${style.dim(`[${finding.rule}]`)}`;
 }
@@ -25,7 +25,8 @@ export function refusalLines(file: FileReport, command: CommandName, screen: Scr
     return errors.map((error) => findingLine(file.path, error, screen));
   const remedies = [
     errors.some(({ fixable }) => fixable) && 'Add --repair to fix the transcript first, or run "ctxwin repair".',
-    errors.some(({ rule }) => rule === "over-budget") && "Raise --budget to at least that size.",
+    errors.some(({ rule }) => rule === "over-budget") &&
+      "Raise --budget to that size, or move out the newest results too with a lower --evict-over.",
     (file.conversations ?? 0) > 1 && "--rejects FILE sets such conversations aside.",
   ];
   const verdict = ["Nothing was written.", ...remedies.filter(Boolean)].join(" ");

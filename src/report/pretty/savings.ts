@@ -52,7 +52,7 @@ function savingLines({ total }: Report, screen: Screen): string[] {
   );
 }
 
-export function fileRows({ files }: Report, screen: Screen): string[] {
+function fileRows({ files }: Report, screen: Screen): string[] {
   const read = files.filter(({ status }) => status !== "skipped");
   const room = Math.max(FILE_ROWS.least, (screen.rows ?? Number.POSITIVE_INFINITY) - OTHER_ROWS);
   const largest = new Set(
