@@ -44,11 +44,11 @@ function readPart(part: JsonObject, index: number, parts: PartReader, calls: Cal
     calls.push(call);
   } else if (part.type === "tool-result") {
     const result = parts.result("result" in part ? V4_RESULT : RESULT, index, part);
-    if (byModel || asObject(part.output).type === "execution-denied") result.fixed = true;
+    if (byModel || asObject(part.output).type === "execution-denied") result.uneditable = true;
   } else if (part.type === "tool-approval-request") {
     parts.call(APPROVAL_REQUEST, index, part, "approval").server = true;
     for (const call of calls) if (call.id === part.toolCallId) call.stays = "always";
-  } else if (part.type === "tool-approval-response") parts.result(APPROVAL_RESPONSE, index, part).fixed = true;
+  } else if (part.type === "tool-approval-response") parts.result(APPROVAL_RESPONSE, index, part).uneditable = true;
   else if (part.type === "reasoning") parts.reasoning(part.text, bindingOf(part), CONTENT, index);
   else return false;
   return true;

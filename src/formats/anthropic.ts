@@ -28,7 +28,7 @@ export function readThinking(block: JsonObject, index: number, parts: PartReader
 function readResult(block: JsonObject, index: number, parts: PartReader): void {
   const result = parts.result(RESULT, index, block);
   // Stubbing a tool_reference would take that tool out of the request.
-  if (someBlock(block.content, ({ type }) => type === "tool_reference")) result.fixed = true;
+  if (someBlock(block.content, ({ type }) => type === "tool_reference")) result.uneditable = true;
   if (block.status === "running") result.partial = true;
   if (block.is_error && result.tokens === 0) result.blankError = true;
   if (block.is_error && REFUSAL.test(plainText(asArray(block.content)[0] ?? block.content) ?? ""))
@@ -40,7 +40,7 @@ function readBlock(block: JsonObject, index: number, parts: PartReader): boolean
   if (type === "tool_use") parts.call(TOOL_USE, index, block, block.name);
   else if (type === "tool_result") readResult(block, index, parts);
   else if (type.endsWith("_tool_use")) parts.call(TOOL_USE, index, block, block.name).server = true;
-  else if (type.endsWith("_tool_result")) parts.result(RESULT, index, block).fixed = true;
+  else if (type.endsWith("_tool_result")) parts.result(RESULT, index, block).uneditable = true;
   else return readThinking(block, index, parts);
   return true;
 }

@@ -47,7 +47,7 @@ const OUTPUTS = new Map<unknown, ResultSlot>([
 ]);
 
 /** Outputs that cannot hold text: a screenshot, tool definitions, an approval. */
-const FIXED_OUTPUTS = new Map<unknown, ResultSlot>([
+const UNEDITABLE_OUTPUTS = new Map<unknown, ResultSlot>([
   ["computer_call_output", { ...OUTPUT, payload: (output) => blocksPayload([output]) }],
   ["tool_search_output", { ...OUTPUT, content: ["tools"] }],
   ["mcp_approval_response", { ...OUTPUT, id: ["approval_request_id"], content: ["reason"] }],
@@ -57,11 +57,11 @@ const STANDING_ITEMS = new Set<unknown>(["compaction", "item_reference", "additi
 
 function readOutput(item: JsonObject, typeSlot: ResultSlot, parts: PartReader): Role {
   const slot = typeSlot.id[0] === "id" && item.call_id ? OUTPUT : typeSlot;
-  const fixed = FIXED_OUTPUTS.has(item.type);
-  const unaddressed = item[slot.id[0] as string] == null && (fixed || item.name != null);
+  const uneditable = UNEDITABLE_OUTPUTS.has(item.type);
+  const unaddressed = item[slot.id[0] as string] == null && (uneditable || item.name != null);
   const result = parts.result(slot, -1, item, unaddressed ? textOf(item.name ?? item.type) : undefined);
   if (unaddressed) result.standalone = true;
-  if (fixed) result.fixed = true;
+  if (uneditable) result.uneditable = true;
   return "tool";
 }
 
@@ -72,7 +72,7 @@ function readItem(item: JsonObject, parts: PartReader): Role {
     parts.content(item.content);
     return role;
   }
-  const outputSlot = OUTPUTS.get(type) ?? FIXED_OUTPUTS.get(type);
+  const outputSlot = OUTPUTS.get(type) ?? UNEDITABLE_OUTPUTS.get(type);
   if (outputSlot) return readOutput(item, outputSlot, parts);
   const callSlot = CALLS.get(type);
   if (callSlot) {
@@ -106,7 +106,7 @@ const dialect: Dialect = {
   }),
   failure({ id }, text, stored) {
     const type = `${textOf(stored.type)}_output`.replace("tool_search_call", "tool_search");
-    const slot = OUTPUTS.get(type) ?? FIXED_OUTPUTS.get(type) ?? OUTPUT;
+    const slot = OUTPUTS.get(type) ?? UNEDITABLE_OUTPUTS.get(type) ?? OUTPUT;
     const content = type === "tool_search_output" ? [] : slot.wrap(text, undefined);
     return { type, [slot.id[0] as string]: id, [slot.content[0] as string]: content };
   },
@@ -133,7 +133,7 @@ export const openaiResponses: Format = {
   claims: ({ type, role, content, summary }) =>
     CALLS.has(type) ||
     OUTPUTS.has(type) ||
-    FIXED_OUTPUTS.has(type) ||
+    UNEDITABLE_OUTPUTS.has(type) ||
     (type === "reasoning" && Array.isArray(summary)) ||
     (type === "message" && role !== undefined && typeof content === "string") ||
     (role !== undefined &&

@@ -13,7 +13,8 @@ export function oversizedUnder(policy: Policy): (result: ResultPart) => boolean 
   const maxChars = maxCharsOf(policy);
   const isExcluded = toolMatcher(policy.evict.exclude);
   return (result) =>
-    result.chars > maxChars && !(result.stub || result.fixed || result.call?.readsSpill || isExcluded(result.tool));
+    result.chars > maxChars &&
+    !(result.stub || result.uneditable || result.call?.readsSpill || isExcluded(result.tool));
 }
 
 export function evictOversized(outline: Outline, { policy, prefix, view, count }: PassContext): Edit[] {

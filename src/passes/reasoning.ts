@@ -1,7 +1,7 @@
 import { DEFAULT_KEEP_LAST } from "../policy/policy.js";
 import type { Edit } from "../transcript/edits.js";
 import { type Outline, type Part, partsOf } from "../transcript/outline.js";
-import { unfinishedTurnStart } from "../transcript/steps.js";
+import { unfinishedTurnStart } from "../transcript/turns.js";
 import type { Pass } from "./pass.js";
 import { staleResults } from "./stale.js";
 import { asOfLastStep } from "./step.js";

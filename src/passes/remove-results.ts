@@ -11,8 +11,8 @@ import {
   partsOf,
   type ResultPart,
 } from "../transcript/outline.js";
-import { danglingReasoning, replyRuns } from "../transcript/steps.js";
 import { noteText } from "../transcript/stubs.js";
+import { danglingReasoning, replyRuns } from "../transcript/turns.js";
 import type { PassContext } from "./pass.js";
 
 // Prune's `remove` mode: a call and its result go together, and one summary stands for each tool.

@@ -65,7 +65,7 @@ export function staleResults(
   messages.forEach((message, position) => {
     if (message.role === "assistant" && messages[position - 1]?.role !== "assistant") turn++;
     for (const result of message.parts) {
-      if (result.kind !== "result" || result.fixed) continue;
+      if (result.kind !== "result" || result.uneditable) continue;
       const { rule, spared } = ensure(rules, result.tool, () => ruleOf(result.tool));
       pushTo(groups, rule && result.tool, { result, position, rule, spared: spared || result.refusal === true, turn });
     }

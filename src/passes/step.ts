@@ -1,6 +1,6 @@
 import type { Policy } from "../policy/policy.js";
 import type { Message } from "../transcript/outline.js";
-import { turnStarts } from "../transcript/steps.js";
+import { turnStarts } from "../transcript/turns.js";
 
 /** The number of turns can time the cuts, unless removing calls takes turns out a few at a time. */
 export function cutsByTurnCount({ step, prune }: Policy): boolean {

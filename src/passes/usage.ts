@@ -1,4 +1,4 @@
-import { describePasses } from "../policy/policy.js";
+import { runsAnyPass } from "../policy/policy.js";
 import { totalTokens } from "../transcript/outline.js";
 import type { Pass } from "./pass.js";
 
@@ -8,7 +8,7 @@ const PLAUSIBLE_OVERHEAD = 60_000;
 
 /** Clients judge fullness by the newest recorded figure, and summarise even a small file if it is high. */
 export const usage: Pass = (outline, { policy, source, forking }) => {
-  if (outline.recordedUsage === 0 || (!forking && describePasses(policy).length === 0)) return [];
+  if (outline.recordedUsage === 0 || (!forking && !runsAnyPass(policy))) return [];
   const tokens = Math.max(1, totalTokens(outline));
   const ceiling = tokens < totalTokens(source) ? tokens : tokens * PLAUSIBLE_FACTOR + PLAUSIBLE_OVERHEAD;
   if (outline.recordedUsage <= ceiling) return [];

@@ -1,6 +1,6 @@
 import type { Edit } from "../transcript/edits.js";
 import { type CallPart, isPrompt, isStanding, type Message } from "../transcript/outline.js";
-import { replyRuns, turnStarts } from "../transcript/steps.js";
+import { replyRuns, turnStarts } from "../transcript/turns.js";
 import type { Pass } from "./pass.js";
 import { asOfLastStep } from "./step.js";
 

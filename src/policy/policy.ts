@@ -148,7 +148,7 @@ export function resolvePolicy(given: CheckedOptions, onlyNamed = false): Policy 
 }
 
 /** The passes that the policy runs, in words. Empty where it runs none. */
-export function describePasses({ prune, evict, window, ...policy }: Policy): string[] {
+function describePasses({ prune, evict, window, ...policy }: Policy): string[] {
   const verb = (mode: PruneMode): string => (mode === "stub" ? "keep last" : "remove all but last");
   const size = prune.minChars > 0 ? ` (from ${prune.minChars} chars)` : "";
   return [
@@ -163,6 +163,8 @@ export function describePasses({ prune, evict, window, ...policy }: Policy): str
     policy.budget !== undefined && `budget ${policy.budget}`,
   ].filter((phrase) => phrase !== false);
 }
+
+export const runsAnyPass = (policy: Policy): boolean => describePasses(policy).length > 0;
 
 export function describePolicy(policy: Policy): string {
   const passes = describePasses(policy);

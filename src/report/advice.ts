@@ -1,4 +1,4 @@
-import { describePasses, type Policy } from "../policy/policy.js";
+import { type Policy, runsAnyPass } from "../policy/policy.js";
 import { toolMatcher } from "../policy/tools.js";
 import { label, plural } from "../text.js";
 import type { Tally } from "./tally.js";
@@ -10,7 +10,7 @@ function whyLittle(tally: Tally, policy: Policy): string {
   const { before, after, kinds, results, stubs, conversations } = tally;
   const share = (tokens: number): number => Math.round((100 * tokens) / Math.max(1, before.tokens));
   const { keepLast, minChars, tools } = policy.prune;
-  if (describePasses(policy).length === 0)
+  if (!runsAnyPass(policy))
     return `No pass was asked for${policy.preset ? "" : ", and --in-place --discard runs no default"}. Try --preset balanced.`;
   if (before.tokens / conversations < (policy.trigger ?? 0))
     return `It is below the trigger of ${policy.trigger} tokens.`;

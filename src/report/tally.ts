@@ -4,7 +4,7 @@ import { type Plan, tokensSavedBy } from "../passes/plan.js";
 import { INVALIDATED } from "../passes/reasoning.js";
 import { type Edit, isReplacement } from "../transcript/edits.js";
 import { type Message, type Outline, type Part, totalTokens } from "../transcript/outline.js";
-import { unfinishedTurnStart } from "../transcript/steps.js";
+import { unfinishedTurnStart } from "../transcript/turns.js";
 import { emptySize, KINDS, type Kind, type PassSaving, type Summary, type ToolSaving } from "./types.js";
 
 const PART_KINDS = { call: "tool inputs", result: "tool results", reasoning: "reasoning", media: "images" } as const;

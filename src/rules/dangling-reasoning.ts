@@ -1,5 +1,5 @@
 import { lastPart, type Message } from "../transcript/outline.js";
-import { danglingReasoning, isSubstantial, replyRuns } from "../transcript/steps.js";
+import { danglingReasoning, isSubstantial, replyRuns } from "../transcript/turns.js";
 import type { Problem, Rule } from "./rule.js";
 
 export const danglingReasoningRule: Rule = {

@@ -54,7 +54,7 @@ export interface CallPart extends Place<CallSlot>, PartFacts {
   result: ResultPart | undefined;
   /** Other places where the message repeats this call. */
   twins?: Place<CallSlot>[];
-  /** Run by the provider, so it may go unanswered and is never edited. */
+  /** Not run by the client, so it may go unanswered and is never edited. */
   server?: boolean;
   /** `always`: other parts refer to it. `with-siblings`: it carries the signature of its parallel calls. */
   stays?: "always" | "with-siblings";
@@ -77,7 +77,7 @@ export interface ResultPart extends Place<ResultSlot>, PartFacts {
   /** Set where an earlier run has replaced the content. */
   stub?: Stub;
   /** Has no text form, so it is never edited: tool definitions, approvals, server results. */
-  fixed?: boolean;
+  uneditable?: boolean;
   refusal?: boolean;
   /** An error without content, which the provider rejects. */
   blankError?: boolean;

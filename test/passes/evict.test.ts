@@ -30,7 +30,7 @@ test("the pointer gives tool, call, size, path, paging and both ends; the spill 
   const content = `${"h".repeat(800)}\n${HUGE}\n${"t".repeat(800)}`;
   expect(unhashed(await contentAfter(step("a", content), {})).split("\n")).toEqual([
     "[ctxwin: 3 lines moved to large_tool_results/HASH.txt]",
-    "Output of read (call a), 81603 characters. Read the file a range of lines at a time (offset and limit), or search it.",
+    "Output of read (call a), 81603 characters. Read the file a range of bytes at a time (offset and limit; its lines are long), or search it.",
     "--- head ---",
     "h".repeat(800),
     "--- tail ---",
