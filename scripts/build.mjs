@@ -3,16 +3,23 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import asc from "assemblyscript/asc";
 import { build } from "esbuild";
 
 const shared = { bundle: true, platform: "node", target: "node20", outdir: "dist", logLevel: "warning" };
 
 rmSync("dist", { recursive: true, force: true });
+const wasmFlags = ["-O3", "--enable", "simd", "--runtime", "stub", "--noAssert", "--importMemory"];
+const { error } = await asc.main(["assembly/sieve.ts", "-o", "dist/sieve.wasm", ...wasmFlags], {
+  stderr: process.stderr,
+});
+if (error) throw error;
 await build({ ...shared, entryPoints: ["src/index.ts"], format: "esm" });
 // CommonJS, because Node's ES module loader is slow to start.
 await build({
   ...shared,
-  entryPoints: ["src/cli/main.ts", "src/cli/worker.ts"],
+  entryPoints: ["src/cli/main.ts", "src/cli/worker.ts", "src/io/write-behind-thread.ts"],
+  entryNames: "[name]",
   format: "cjs",
   outExtension: { ".js": ".cjs" },
   external: ["fast-glob", "js-yaml"],

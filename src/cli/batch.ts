@@ -2,18 +2,18 @@ import { once } from "node:events";
 import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
 import { sumOf } from "../collections.js";
+import { sharedCounters } from "../io/counters.js";
 import { STDIN } from "../io/input.js";
 import { Interrupted, Pace } from "../io/pace.js";
 import { statOf } from "../io/paths.js";
 import { onSignals, SIGNALS } from "../io/signals.js";
-import { MIB } from "../limits.js";
-import type { Job, Settings } from "../pipeline/job.js";
+import { compileCheaply } from "../io/tune-engine.js";
+import { BYTES_PER_THREAD, type Job, type Settings } from "../pipeline/job.js";
 import { takeJobs, type WorkerTask } from "../pipeline/take-jobs.js";
 import type { FileReport } from "../report/types.js";
 import type { Progress } from "./progress.js";
 
-/** A thread repays its start-up on about this much input. Opening a file costs as much as reading its overhead. */
-const BYTES_PER_THREAD = 16 * MIB;
+/** Opening a file costs as much as reading this. */
 const FILE_OVERHEAD_BYTES = 32 * 1024;
 
 function defaultThreads(jobs: readonly Job[]): number {
@@ -23,19 +23,10 @@ function defaultThreads(jobs: readonly Job[]): number {
 
 async function inWorker(task: WorkerTask): Promise<[number, FileReport][]> {
   const { Worker } = await import("node:worker_threads");
-  const [reports] = await once(
-    new Worker(createRequire(import.meta.url).resolve("./worker.cjs"), { workerData: task }),
-    "message",
-  );
+  const worker = new Worker(createRequire(import.meta.url).resolve("./worker.cjs"), { workerData: task });
+  const [reports] = await once(worker.on("online", compileCheaply), "message");
   return reports;
 }
-
-/** Nearly all that is parsed dies at once, so a larger young generation costs 30 MB and saves no time. */
-async function keepYoungGenerationSmall(): Promise<void> {
-  (await import("node:v8")).setFlagsFromString("--semi-space-growth-factor=1");
-}
-
-const mayBeLarge = ({ path }: Job): boolean => path === STDIN || (statOf(path)?.size ?? 0) > BYTES_PER_THREAD;
 
 /** The reports come back in the jobs' order, however many threads share the work. */
 export async function runJobs(
@@ -44,15 +35,20 @@ export async function runJobs(
   wanted: number | undefined,
   progress: Progress,
 ): Promise<FileReport[]> {
-  const counter = (): Int32Array => new Int32Array(new SharedArrayBuffer(4));
-  const task: WorkerTask = { jobs, settings, stop: counter(), next: counter(), done: counter() };
   const readsStdin = jobs.some(({ path }) => path === STDIN);
   const threads = jobs.length === 1 || readsStdin ? 1 : Math.min(jobs.length, wanted ?? defaultThreads(jobs));
+  const hasSpareThread = 2 * threads <= (wanted ?? availableParallelism());
+  const task: WorkerTask = {
+    jobs,
+    settings: { ...settings, hasSpareThread },
+    stop: sharedCounters(),
+    next: sharedCounters(),
+    done: sharedCounters(),
+  };
   const showFiles = (): void =>
     progress.show(`${task.done[0]} of ${jobs.length} files`, (task.done[0] ?? 0) / jobs.length);
   const pace = new Pace(task.stop, jobs.length === 1 ? (activity, share) => progress.show(activity, share) : showFiles);
 
-  if (jobs.some(mayBeLarge)) await keepYoungGenerationSmall();
   // A signal becomes an orderly stop, so that no temp file stays behind.
   const restoreSignals = onSignals((signal) => Atomics.store(task.stop, 0, SIGNALS[signal]));
   try {

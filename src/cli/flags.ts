@@ -59,7 +59,7 @@ export function inputFlags(): Option[] {
     new Option("--from <format>", "the format, if it should not be detected").choices(FORMAT_NAMES),
     new Option("--ignore <glob>", "leave out matching files (repeatable)").argParser(collect),
     olderThan("only files last changed before this, such as 12h or 7d"),
-    new Option("-j, --jobs <n>", "threads for many files (default: the core count)").argParser(parseJobs),
+    new Option("-j, --jobs <n>", "the most threads to use (default: the core count)").argParser(parseJobs),
     new Option("--config <file>", "use this config file"),
     new Option("--no-config", "use no config file"),
   ]);

@@ -1,5 +1,6 @@
 import type { Change, RecordView } from "../json/change.js";
 import type { JsonObject } from "../json/value.js";
+import type { WantedKeys } from "../json/wanted-keys.js";
 import type { CallPart, Message, Part, Role, Row, Traits } from "../transcript/outline.js";
 import type { PartReader } from "./part-reader.js";
 
@@ -75,8 +76,8 @@ export interface Format {
   isSession?: boolean;
   /** Formats whose messages this one also reads. */
   absorbs?: readonly string[];
-  /** Top-level keys that hold much text and that the reader never looks into. */
-  unreadKeys?: ReadonlySet<string>;
+  /** Every key that the reader looks at. Listing them pays where records hold much else, which is then not parsed. */
+  wantedKeys?: WantedKeys;
   /** Whether the record has a mark that only this format leaves. */
   claims(record: JsonObject): boolean;
   reader(parts: PartReader): Reader;

@@ -36,7 +36,8 @@ export class OutlineBuilder {
     this.#reader = format.reader(this.parts);
   }
 
-  add(row: Row, record: unknown): void {
+  add(row: Row, record: unknown, isWellFormed = false): void {
+    this.parts.seeksSurrogates = !isWellFormed;
     this.#addRow(row);
     try {
       if (!isObject(record)) throw new Malformed("it is not a JSON object");

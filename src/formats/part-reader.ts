@@ -33,6 +33,8 @@ export class PartReader {
   sentResultChars = Number.POSITIVE_INFINITY;
   /** The conversation goes on from state that the provider holds, so a result's call may be there. */
   continued = false;
+  /** Off for a record that is known to hold no lone one. */
+  seeksSurrogates = true;
 
   #row!: Row;
   #base: Path = ROOT;
@@ -133,7 +135,7 @@ export class PartReader {
     if (typeof tool !== "string") throw new Malformed("a tool call has no name");
     const value = valueAt(block, slot.input);
     const input = textOf(value);
-    if (typeof value !== "string" && hasLoneSurrogate(input)) this.#illFormed = true;
+    if (typeof value !== "string") this.#checkJson(input);
     const tokens = this.#count(input, tool);
     const call: CallPart = {
       kind: "call",
@@ -158,7 +160,7 @@ export class PartReader {
     if (id === undefined && tool === undefined) throw new Malformed(`a tool result has no "${slot.id.join(".")}"`);
     const payload = slot.payload(valueAt(block, slot.content));
     const { text, media } = payload;
-    if (payload.structured && hasLoneSurrogate(text)) this.#illFormed = true;
+    if (payload.structured) this.#checkJson(text);
     const sent = text.length > this.sentResultChars ? headOf(text, this.sentResultChars) : text;
     const result: ResultPart = {
       kind: "result",
@@ -186,8 +188,12 @@ export class PartReader {
     return part;
   }
 
+  #checkJson(json: string): void {
+    if (this.seeksSurrogates && hasLoneSurrogate(json)) this.#illFormed = true;
+  }
+
   #count(text: string, prefix = ""): number {
-    if (!text.isWellFormed()) this.#illFormed = true;
+    if (this.seeksSurrogates && !text.isWellFormed()) this.#illFormed = true;
     return this.meter.count(prefix + text);
   }
 }

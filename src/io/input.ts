@@ -8,6 +8,7 @@ import { isStream, statOf } from "./paths.js";
 import { unlessSignalled } from "./signals.js";
 import { chunksOf, fileSource, type Source } from "./source.js";
 import { Spool } from "./spool.js";
+import { keepHeapSmall } from "./tune-engine.js";
 
 export const STDIN = "-";
 const PRIVATE_MODE = 0o600;
@@ -27,6 +28,7 @@ const isGzip = (head: Buffer): boolean => GZIP_MAGIC.equals(head.subarray(0, GZI
 
 /** The limit on a line is checked here too, so that a stream without end cannot fill the disk first. */
 async function spooled(chunks: AsyncIterable<Buffer>, pace: Pace): Promise<Source> {
+  await keepHeapSmall();
   const spool = new Spool();
   let lineBytes = 0;
   try {

@@ -2,7 +2,7 @@ import { createHash, type Hash } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import type { Cursor } from "./source.js";
 
-const BUFFER_BYTES = 256 * 1024;
+const BUFFER_BYTES = 64 * 1024;
 
 /** Gathers many small writes into few large ones. */
 export class Sink {

@@ -4,13 +4,23 @@ import { CtxwinError } from "../errors.js";
 import { MIB } from "../limits.js";
 
 export const CHUNK_BYTES = MIB;
+/** A splice reads a record, and then goes back to copy what came before it. */
+const LOOK_BACK_BYTES = CHUNK_BYTES / 16;
 
 /** Gives a range of bytes. They are valid until its next call. */
 export type Cursor = (start: number, end: number) => Buffer;
 
+/** What another thread needs to read the same bytes. */
+export interface OpenFile {
+  fd: number;
+  size: number;
+}
+
 /** Bytes that can be read again and again, at any offset. */
 export interface Source {
   size: number;
+  /** Absent where the bytes are in memory. */
+  file?: OpenFile;
   cursor(): Cursor;
   close(): void;
 }
@@ -30,20 +40,26 @@ function readFully(fd: number, buffer: Buffer, length: number, position: number)
 
 /** The first `size` bytes of an open file, however much is appended to it later. */
 export function fileSource(fd: number, size: number): Source {
+  const close = (): void => closeSync(fd);
+  if (size <= CHUNK_BYTES) {
+    const bytes = Buffer.allocUnsafe(size);
+    readFully(fd, bytes, size, 0);
+    return { ...memorySource(bytes), close };
+  }
   const cursor = (): Cursor => {
     let buffer = Buffer.alloc(0);
     let [from, to] = [0, 0];
     return (start, end) => {
       if (start < from || end > to) {
-        const length = Math.min(size - start, Math.max(end - start, CHUNK_BYTES));
-        if (buffer.length < length) buffer = Buffer.allocUnsafeSlow(length);
-        readFully(fd, buffer, length, start);
-        [from, to] = [start, start + length];
+        from = Math.min(start, Math.max(0, start - LOOK_BACK_BYTES, end - CHUNK_BYTES));
+        to = Math.min(size, Math.max(end, from + CHUNK_BYTES));
+        if (buffer.length < to - from) buffer = Buffer.allocUnsafeSlow(to - from);
+        readFully(fd, buffer, to - from, from);
       }
       return buffer.subarray(start - from, end - from);
     };
   };
-  return { size, cursor, close: () => closeSync(fd) };
+  return { size, file: { fd, size }, cursor, close };
 }
 
 export function* chunksOf(read: Cursor, start: number, end: number): Generator<Buffer> {

@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import {
   closeSync,
   fchmodSync,
@@ -11,16 +11,14 @@ import {
   type Stats,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { append, Sink } from "./sink.js";
+import { Sink } from "./sink.js";
+import type { Guard, Writer } from "./writer.js";
 
 export const TEMP_PREFIX = ".ctxwin-tmp-";
 
 export function tempPathIn(directory: string): string {
-  return join(directory, TEMP_PREFIX + randomBytes(6).toString("hex"));
+  return join(directory, TEMP_PREFIX + randomUUID().slice(-12));
 }
-
-/** Runs a file operation, and turns a system error into a message for the user. */
-export type Guard = <Value>(operation: () => Value) => Value;
 
 export function syncDirectory(path: string): void {
   // Windows cannot open a directory, and does not need to.
@@ -32,14 +30,23 @@ export function syncDirectory(path: string): void {
 
 /** A file that appears under its name whole or not at all. Nothing is created before the first bytes. */
 export class StagedFile {
-  readonly sink = new Sink((bytes) => this.guard(() => append(this.#open(), bytes)));
+  readonly sink = new Sink((bytes) => this.#append(bytes));
+  #position = 0;
+  #committed = false;
   #temp: { path: string; fd: number } | undefined;
 
   constructor(
     readonly directory: () => string,
     readonly mode: number,
     readonly guard: Guard,
+    readonly writer: Writer,
   ) {}
+
+  #append(bytes: Buffer): void {
+    const fd = this.guard(() => this.#open());
+    this.writer.write({ fd, position: this.#position }, bytes, this.guard);
+    this.#position += bytes.length;
+  }
 
   #open(): number {
     if (this.#temp) return this.#temp.fd;
@@ -51,6 +58,7 @@ export class StagedFile {
   /** Writes out what is buffered, after which a full disk can no longer fail the commit. */
   finish(durable: boolean): void {
     this.sink.flush();
+    this.writer.settle();
     this.guard(() => {
       const fd = this.#open();
       if (durable) fsyncSync(fd);
@@ -72,6 +80,7 @@ export class StagedFile {
     this.guard(() => {
       mkdirSync(dirname(path), { recursive: true });
       if (this.#temp) renameSync(this.#temp.path, path);
+      this.#committed = true;
       if (durable) syncDirectory(dirname(path));
     });
   }
@@ -79,7 +88,7 @@ export class StagedFile {
   close(): void {
     if (!this.#temp) return;
     closeSync(this.#temp.fd);
-    rmSync(this.#temp.path, { force: true });
+    if (!this.#committed) rmSync(this.#temp.path, { force: true });
     this.#temp = undefined;
   }
 }

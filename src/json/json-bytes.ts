@@ -1,7 +1,9 @@
 import type { RecordView } from "./change.js";
-import { parsesBytewise } from "./parse-bytes.js";
 import { type Member, membersAt, type Span, skipSpace } from "./scan.js";
 import type { Path } from "./value.js";
+
+/** False for JSON with an escape above ASCII, which after parsing could not be told from a byte. */
+const parsesBytewise = (latin1: string): boolean => !latin1.includes("\\u") || !/\\u(?!00[0-7])/.test(latin1);
 
 /** One valid JSON record as bytes. Only the values that are asked for get parsed. */
 export class JsonBytes implements RecordView {

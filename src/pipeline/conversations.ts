@@ -13,6 +13,7 @@ import { MAX_RECORD_BYTES } from "../limits.js";
 import { countLines, label } from "../text.js";
 import type { Defect, Row } from "../transcript/outline.js";
 import type { Layout } from "./layout.js";
+import { lineParser } from "./line-parser.js";
 import { parseRecord, salvageRecords } from "./parse-record.js";
 
 export interface Conversation extends Transcript {
@@ -51,9 +52,10 @@ async function readMessages(source: Source, format: Format, options: ReadOptions
   const builder = new OutlineBuilder(format, options);
   const isRecord = (value: unknown): boolean =>
     claimant(value) === format || (!format.isSession && isPlainMessage(value));
+  const parse = lineParser(format, source.size);
   for (const line of linesOf(source)) {
-    const parsed = parseRecord(line.bytes, line.number, format.unreadKeys);
-    if (parsed.ok) builder.add(rowOf(line), parsed.value);
+    const parsed = parse(line);
+    if (parsed.ok) builder.add(rowOf(line), parsed.value, parsed.isWellFormed);
     else builder.addDefect(invalidLine(line, parsed.cause, source, isRecord));
     if (pace.isDue(line.bytes.length)) await pace.pause("reading", line.end / source.size);
   }

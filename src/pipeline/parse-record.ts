@@ -1,11 +1,11 @@
 import { isUtf8 } from "node:buffer";
 import { CtxwinError, causeOf } from "../errors.js";
-import { parseBytes } from "../json/parse-bytes.js";
 import { containerEnd, containerStart, skipSpace } from "../json/scan.js";
 import { isObject, nestsDeeperThan, tryParse } from "../json/value.js";
 import { MAX_NESTING, MIB } from "../limits.js";
 
-export type Parsed = { ok: true; value: unknown } | { ok: false; cause: string };
+/** `isWellFormed` is set where the value is known to hold no lone surrogate. */
+export type Parsed = { ok: true; value: unknown; isWellFormed?: boolean } | { ok: false; cause: string };
 
 export function notUtf8(line: number): CtxwinError {
   return new CtxwinError(
@@ -19,13 +19,12 @@ function tooDeep(line: number): CtxwinError {
   );
 }
 
-/** `unread` names top-level keys whose text nobody looks at. */
-export function parseRecord(bytes: Buffer, line: number, unread?: ReadonlySet<string>): Parsed {
+export function parseRecord(bytes: Buffer, line: number): Parsed {
   // Parsing megabytes of brackets takes gigabytes. Shorter lines are quicker to check once parsed.
   if (bytes.length > MIB && containerEnd(bytes.toString("latin1"), 0, MAX_NESTING) < 0) throw tooDeep(line);
   let value: unknown;
   try {
-    value = parseBytes(bytes, unread);
+    value = JSON.parse(bytes.toString());
   } catch (error) {
     // A line torn inside a character is not UTF-8 either, but the tear is its fault.
     return { ok: false, cause: causeOf(error) };

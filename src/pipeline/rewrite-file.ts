@@ -1,4 +1,5 @@
 import { CtxwinError } from "../errors.js";
+import type { WriteBehind } from "../io/write-behind.js";
 import { type Plan, planCompaction } from "../passes/plan.js";
 import { adviceFor, reasoningNotes } from "../report/advice.js";
 import { addDetail } from "../report/detail.js";
@@ -8,6 +9,7 @@ import { budgetFinding, type Finding, isError, toFindings } from "../rules/check
 import type { Row } from "../transcript/outline.js";
 import { flattenCodexFork } from "./codex-fork.js";
 import type { Conversation } from "./conversations.js";
+import { BYTES_PER_THREAD } from "./job.js";
 import type { Layout } from "./layout.js";
 import { Rejects } from "./rejects.js";
 import { repairInRounds } from "./repair-rounds.js";
@@ -131,6 +133,14 @@ async function rewriteInto(workspace: Workspace, layout: Layout): Promise<void> 
   }
 }
 
+async function writeBehindFor({ input, settings }: Run): Promise<WriteBehind | undefined> {
+  const { file, size } = input.source;
+  // Reading a pipe has already taken the memory that the thread would.
+  const repays = size >= BYTES_PER_THREAD && input.stats !== undefined && !settings.dryRun;
+  if (!file || !repays || !settings.hasSpareThread) return undefined;
+  return new (await import("../io/write-behind.js")).WriteBehind(file);
+}
+
 export async function rewriteFile(run: Run): Promise<void> {
   const layout = run.layoutOf(run.input.source);
   if (run.settings.rejects !== undefined && layout.name !== "conversations") {
@@ -138,7 +148,11 @@ export async function rewriteFile(run: Run): Promise<void> {
       "--rejects needs a file with a conversation on each line, and this is one conversation. Leave the flag out.",
     );
   }
-  const workspace = new Workspace(run, layout.name === "messages" ? layout.format : undefined);
+  const workspace = new Workspace(
+    run,
+    layout.name === "messages" ? layout.format : undefined,
+    await writeBehindFor(run),
+  );
   try {
     await rewriteInto(workspace, layout);
   } finally {

@@ -1,6 +1,7 @@
 import { failureText, isExpected, isSystemError, NotATranscriptError } from "../errors.js";
 import { type Input, openInput } from "../io/input.js";
 import { Interrupted, type Pace } from "../io/pace.js";
+import { keepHeapSmall } from "../io/tune-engine.js";
 import { type CommandName, emptyFileReport, type FileReport } from "../report/types.js";
 import type { Job, Settings } from "./job.js";
 import { restoreFile } from "./restore-file.js";
@@ -35,6 +36,7 @@ export async function runJob(job: Job, settings: Settings, pace: Pace): Promise<
   try {
     await pace.pause();
     input = await openInput(job.path, pace);
+    await keepHeapSmall(input.source.size);
     await COMMANDS[settings.command](new Run(job, settings, input, report, pace));
     return isOtherText(job, report, input)
       ? { ...emptyFileReport(job.path), status: "skipped", error: "not JSON." }

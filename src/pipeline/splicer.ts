@@ -19,7 +19,6 @@ export class Splicer {
   growth = 0;
   readonly lines = new LineMap();
   readonly #read: Cursor;
-  readonly #readRecord: Cursor;
   #position = 0;
   #loaded: { start: number; json: JsonBytes } | undefined;
 
@@ -30,11 +29,10 @@ export class Splicer {
     readonly undo?: UndoWriter,
   ) {
     this.#read = source.cursor();
-    this.#readRecord = source.cursor();
   }
 
   #json({ start, end }: Row): JsonBytes {
-    if (this.#loaded?.start !== start) this.#loaded = { start, json: new JsonBytes(this.#readRecord(start, end)) };
+    if (this.#loaded?.start !== start) this.#loaded = { start, json: new JsonBytes(this.#read(start, end)) };
     return this.#loaded.json;
   }
 
@@ -69,7 +67,7 @@ export class Splicer {
   #newline(record: Row): string {
     // A last line without an ending follows the line before it.
     const at = record.end < this.source.size ? record.end - 1 : record.start - 2;
-    return at >= 0 && this.#readRecord(at, at + 1)[0] === CARRIAGE_RETURN ? "\r\n" : "\n";
+    return at >= 0 && this.#read(at, at + 1)[0] === CARRIAGE_RETURN ? "\r\n" : "\n";
   }
 
   apply(record: Row, { before, changes, after }: RecordOutcome): void {

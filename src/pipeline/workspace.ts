@@ -5,6 +5,7 @@ import { STDIN } from "../io/input.js";
 import { realTarget } from "../io/paths.js";
 import { type Source, sha256Of } from "../io/source.js";
 import { Spool } from "../io/spool.js";
+import type { WriteBehind } from "../io/write-behind.js";
 import type { Spiller } from "../rewrite/part-changes.js";
 import { folderOf, prefixFor } from "../store/locate.js";
 import { StoreWriter } from "../store/store.js";
@@ -33,13 +34,14 @@ export class Workspace {
   constructor(
     readonly run: Run,
     format: Format | undefined,
+    readonly writeBehind?: WriteBehind,
   ) {
     const { discard, dryRun } = run.settings;
     const { store, prefix } = storePlace(run, format);
     this.source = run.input.source;
-    this.target = new Target(run, format);
+    this.target = new Target(run, format, writeBehind);
     this.prefix = discard ? null : prefix;
-    this.#store = new StoreWriter(store, { mode: run.input.mode, dryRun });
+    this.#store = new StoreWriter(store, { mode: run.input.mode, dryRun }, writeBehind);
     this.#undo = discard ? undefined : new UndoWriter(this.#store);
     this.#outputHash = discard ? undefined : this.target.output.sink.hashed();
   }
@@ -107,7 +109,8 @@ export class Workspace {
     const bytesOnDisk = await target.output.finish();
     if (changed && this.#outputHash) {
       const named = (path: string): string => (path === STDIN ? path : realTarget(path));
-      const from = { path: named(job.path), bytes: input.source.size, sha256: sha256Of(input.source) };
+      const sha256 = this.writeBehind?.inputHash() ?? sha256Of(input.source);
+      const from = { path: named(job.path), bytes: input.source.size, sha256 };
       const to = { path: named(target.path), bytes: target.output.sink.size, sha256: this.#outputHash() };
       this.#undo?.finish({ input: from, output: to, sessionId: target.newId }, target.inPlace);
     }
@@ -122,6 +125,7 @@ export class Workspace {
   }
 
   close(): void {
+    this.writeBehind?.close();
     this.#spool?.close();
     this.target.output.close();
     this.#undo?.close();

@@ -3,7 +3,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "nod
 import { STDIN } from "../io/input.js";
 import { realTarget } from "../io/paths.js";
 import { extensionOf, SPILL_NAME, STORE_NAME, spillName } from "../transcript/spill-names.js";
-import { GITIGNORE } from "./store.js";
+import { GITIGNORE } from "./staging.js";
 
 export function isStore(directory: string): boolean {
   const marker = join(directory, ".gitignore");

@@ -1,3 +1,4 @@
+import { nearestExisting } from "../io/paths.js";
 import { Sink } from "../io/sink.js";
 import type { Cursor } from "../io/source.js";
 import { StagedFile } from "../io/staged-file.js";
@@ -12,7 +13,9 @@ export class UndoWriter {
 
   constructor(readonly store: StoreWriter) {
     const { dryRun, mode } = store.options;
-    this.#file = dryRun ? undefined : new StagedFile(() => store.staging(), mode, store.guard);
+    this.#file = dryRun
+      ? undefined
+      : new StagedFile(() => nearestExisting(store.directory), mode, store.guard, store.writer);
     this.#sink = this.#file?.sink ?? new Sink();
   }
 

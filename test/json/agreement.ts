@@ -7,49 +7,9 @@ import { containerEnd, containerStart } from "../../src/json/scan.js";
 import { changeJsonText } from "../../src/json/splice.js";
 import { mendSurrogates } from "../../src/json/surrogates.js";
 import type { Path } from "../../src/json/value.js";
+import { jsonText } from "./texts.js";
 
 // The byte-level JSON code must agree with JSON.parse, and the two appliers with each other.
-
-const space = fc.constantFrom("", "", " ", "\t", "\r\n ");
-const piece = fc.constantFrom(
-  "a",
-  "é",
-  "à",
-  "😀",
-  "\\\\",
-  '\\"',
-  "\\/",
-  "\\n",
-  "\\u0061",
-  "\\ud83d",
-  "\\uDE00",
-  "ud83d",
-  "{",
-  "]",
-  ",",
-  ":",
-);
-const string = fc.array(piece, { maxLength: 4 }).map((pieces) => `"${pieces.join("")}"`);
-const key = fc.oneof(string, fc.constantFrom('"a"', '"\\u0061"', '"0"', '"__proto__"', '"constructor"'));
-const scalar = fc.oneof(
-  string,
-  fc.constantFrom("1.0", "-0", "1E+2", "12345678901234567890123", "true", "false", "null"),
-);
-const padded = (text: fc.Arbitrary<string>) => fc.tuple(space, text, space).map((parts) => parts.join(""));
-const listOf = (item: fc.Arbitrary<string>, open: string, close: string) =>
-  fc.tuple(fc.array(item, { maxLength: 4 }), space).map(([items, gap]) => open + items.join(",") + gap + close);
-
-const { container } = fc.letrec<{ value: string; container: string }>((tie) => ({
-  value: padded(fc.oneof({ maxDepth: 3 }, scalar, tie("container"))),
-  container: fc.oneof(
-    listOf(tie("value"), "[", "]"),
-    listOf(
-      fc.tuple(padded(key), tie("value")).map((member) => member.join(":")),
-      "{",
-      "}",
-    ),
-  ),
-}));
 
 function* walk(value: unknown, path: Path = []): Generator<[Path, unknown]> {
   yield [path, value];
@@ -74,7 +34,7 @@ function changesFor(places: [Path, unknown][], picks: [number, number][]): Chang
 
 const picks = fc.array(fc.tuple(fc.nat(99), fc.nat(3)), { maxLength: 6 });
 
-export const agreement = fc.property(padded(container), picks, (text, chosen) => {
+export const agreement = fc.property(jsonText, picks, (text, chosen) => {
   const parsed: unknown = JSON.parse(text);
   const places = [...walk(parsed)];
   const bytes = new JsonBytes(Buffer.from(text));

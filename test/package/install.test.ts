@@ -8,6 +8,7 @@ import { ROOT } from "../support/files.js";
 import { CHAT, Workdir } from "../support/workdir.js";
 
 const SOURCES = [
+  "assembly",
   "bin",
   "fixtures",
   "scripts",

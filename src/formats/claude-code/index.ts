@@ -1,6 +1,6 @@
 import { anthropic } from "../anthropic.js";
 import type { Format } from "../format.js";
-import { ClaudeReader } from "./reader.js";
+import { ClaudeReader, WANTED_KEYS } from "./reader.js";
 
 const OWN_TYPES = /^(?:user|assistant|system|attachment|progress|queue-operation|last-prompt|custom-title|ai-title)$/;
 
@@ -8,7 +8,7 @@ export const claudeCode: Format = {
   name: "claude-code",
   isSession: true,
   traits: { adjacency: "reordered", heals: ["unanswered-call", "lone-surrogate"] },
-  unreadKeys: new Set(["toolUseResult", "tool_use_result", "data"]),
+  wantedKeys: WANTED_KEYS,
   dialect: anthropic.dialect,
   reader: (parts) => new ClaudeReader(parts),
   claims: (record) =>

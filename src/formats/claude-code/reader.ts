@@ -1,5 +1,6 @@
 import { pushTo } from "../../collections.js";
 import { asArray, asObject, asString, isObject, type JsonObject, textOf } from "../../json/value.js";
+import { type WantedKeys, wholly } from "../../json/wanted-keys.js";
 import type { Message, Row } from "../../transcript/outline.js";
 import { anthropic } from "../anthropic.js";
 import { Chain } from "../chain.js";
@@ -9,6 +10,25 @@ import { usageTotal } from "../usage.js";
 import { findLive, markUnsent, messagesOf } from "./live.js";
 import { type ClaudeLink, type ClaudeRecords, USAGE } from "./records.js";
 import { claudeWriter } from "./writer.js";
+
+/** The commonest come first, since they are tried in order. A test checks that none is missing. */
+export const WANTED_KEYS: WantedKeys = {
+  ...wholly("parentUuid", "isSidechain", "cwd", "sessionId", "type", "uuid", "timestamp"),
+  message: { ...wholly("role", "content", "id", "model"), usage: wholly(...USAGE.inputs, USAGE.output) },
+  toolUseResult: wholly("backgroundTaskId", "isAsync", "shell_id", "task_id"),
+  tool_use_result: {},
+  ...wholly(
+    "subtype",
+    "content",
+    "attachment",
+    "rendered",
+    "compactMetadata",
+    "leafUuid",
+    "logicalParentUuid",
+    "explicit",
+  ),
+  ...wholly("isMeta", "isCompactSummary", "isApiErrorMessage", "toolDenialKind", "parent_tool_use_id"),
+};
 
 const MESSAGE = ["message"];
 const COPY_PATHS = [["toolUseResult"], ["tool_use_result"]];

@@ -1,0 +1,23 @@
+import { MIB } from "../limits.js";
+
+// V8's settings belong to the whole process, so only the command changes them, never the library.
+
+const LARGE_BYTES = 16 * MIB;
+const HEAP_SETTINGS = [
+  // Nearly all that is parsed dies at once, so a larger young generation costs 30 MB and saves no time.
+  { fromBytes: LARGE_BYTES, flag: "--semi-space-growth-factor=1" },
+  // Left alone, the heap grows fourfold between two collections.
+  { fromBytes: 256 * MIB, flag: "--heap-growing-percent=40" },
+];
+
+async function setFlag(flag: string): Promise<void> {
+  (await import("node:v8")).setFlagsFromString(flag);
+}
+
+/** An input of unknown size counts as large. Call again once a thread has started, because that undoes the first setting. */
+export async function keepHeapSmall(inputBytes = LARGE_BYTES): Promise<void> {
+  for (const { fromBytes, flag } of HEAP_SETTINGS) if (inputBytes >= fromBytes) await setFlag(flag);
+}
+
+/** Each thread optimises the same code for itself, on cores that the others need. */
+export const compileCheaply = (): Promise<void> => setFlag("--no-turbo-inlining");

@@ -1,0 +1,90 @@
+import { spawn } from "node:child_process";
+import { hash } from "node:crypto";
+import { once } from "node:events";
+import { copyFileSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { beforeAll, expect, test } from "vitest";
+import { BYTES_PER_THREAD } from "../../src/pipeline/job.js";
+import { generateSession } from "../bench/generate.js";
+import { BIN, cleanEnv } from "../support/cli.js";
+import { shell } from "../support/faults.js";
+import { scratch } from "../support/files.js";
+import { STORE, Workdir } from "../support/workdir.js";
+
+// Large files go through the sieve and have a second thread. Neither may show in the result.
+
+const SESSION = join(scratch(), "large.jsonl");
+const COMPACT = "compact a.jsonl -o out.jsonl --pointer-prefix store/ --json";
+const WITHOUT_SIEVE = { env: { NODE_OPTIONS: "--jitless" } };
+const digestOf = (path: string) => hash("sha256", readFileSync(path));
+
+beforeAll(() => generateSession(SESSION, BYTES_PER_THREAD * 1.2));
+
+function withSession() {
+  const dir = new Workdir();
+  copyFileSync(SESSION, dir.path("a.jsonl"));
+  return dir;
+}
+
+/** Undo records name their folder. */
+const contents = (dir: Workdir) =>
+  dir.files().map((name) => (name.endsWith(".undo") ? "undo" : `${name} ${digestOf(dir.path(name))}`));
+
+test("the output, store and figures are those of one thread and JSON.parse, and restore is exact", () => {
+  const [quick, plain] = [withSession(), withSession()];
+  const [figures, plainFigures] = [quick.ok(`${COMPACT} -j 2`), plain.ok(`${COMPACT} -j 1`, WITHOUT_SIEVE)].map(
+    ({ stdout }) => ({ ...JSON.parse(stdout).files[0], store: "", warnings: [] }),
+  );
+  expect(figures).toEqual(plainFigures);
+  expect(figures.spillFiles).toBeGreaterThan(1000);
+  expect(contents(quick)).toEqual(contents(plain));
+  quick.ok("restore out.jsonl -o back.jsonl");
+  expect(digestOf(quick.path("back.jsonl"))).toBe(digestOf(SESSION));
+});
+
+test("faults are found, also in values that nobody reads", () => {
+  const lines = readFileSync(SESSION, "utf8").split("\n");
+  const spoil = (from: number, text: string, spoilt: string) => {
+    const index = lines.findIndex((line, at) => at > from && line.includes(text));
+    lines[index] = lines[index].replace(text, spoilt);
+    return index + 1;
+  };
+  const expected = [
+    ["invalid-json", spoil(2000, '"stdout":"', '"stdout":"\\x')],
+    ["invalid-json", spoil(3000, '"stdout":"', '"stdout":"\t')],
+    ["lone-surrogate", spoil(4000, '"text":"', '"text":"\\ud800')],
+  ];
+  const dir = new Workdir({ "a.jsonl": lines.join("\n") });
+  const { findings } = dir.report("validate a.jsonl").file;
+  expect(findings.map(({ rule, line }) => [rule, line])).toEqual(expect.arrayContaining(expected));
+  expect(findings).toEqual(dir.report("validate a.jsonl", WITHOUT_SIEVE).file.findings);
+});
+
+test.runIf(process.platform === "linux")(
+  "a cap on address space that leaves no room for WebAssembly is no failure",
+  () => {
+    const { status, stderr } = shell(withSession(), `ulimit -v 4000000; ctxwin ${COMPACT} -j 2`);
+    expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
+  },
+);
+
+test("a write that fails on the second thread gives the usual message, and leaves nothing", () => {
+  const dir = withSession();
+  const { status, stderr } = shell(dir, "ulimit -f 6000; ctxwin compact a.jsonl --in-place -j 2");
+  expect(stderr).toMatch(/^ctxwin: a.jsonl: cannot write .*: file too large.*\n$/);
+  expect({ status, files: contents(dir) }).toEqual({ status: 2, files: [`a.jsonl ${digestOf(SESSION)}`] });
+  expect(dir.list()).toEqual(["a.jsonl"]);
+});
+
+test.each(["a new", "an existing"])("Ctrl-C while writing to %s store leaves no temp file", async (store) => {
+  const dir = withSession();
+  if (store === "an existing") dir.write(`${STORE}/.gitignore`, "*");
+  const isTemp = (name: string) => name.includes(".ctxwin-tmp-");
+  const child = spawn(process.execPath, [BIN, ...`${COMPACT} -j 2`.split(" ")], { cwd: dir.cwd, env: cleanEnv() });
+  const exited = once(child, "exit");
+  while (child.exitCode === null && !readdirSync(dir.cwd).some(isTemp)) await setTimeout(2);
+  child.kill("SIGINT");
+  await exited;
+  expect(dir.list().filter(isTemp)).toEqual([]);
+});
