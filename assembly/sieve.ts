@@ -65,9 +65,11 @@ function skipNumber(at: usize): usize {
 
 function skipEscape(at: usize): usize {
   const letter = byteAt(at + 1);
+  // The commonest first: n, ", \, t, r, /, b and f.
   if (letter === 0x6e || letter === QUOTE || letter === BACKSLASH || letter === 0x74) return at + 2;
   if (letter === 0x72 || letter === 0x2f || letter === 0x62 || letter === 0x66) return at + 2;
   for (let digit: usize = 2; digit < 6; digit++) if (!isHexDigit(byteAt(at + digit))) return FAULT;
+  // Refusing \ud800 to \udfff lets readers trust that sifted text holds no lone surrogate.
   const isSurrogate = (byteAt(at + 2) | LOWER_CASE) === 0x64 && byteAt(at + 3) >= 0x38;
   return letter === 0x75 && !isSurrogate ? at + 6 : FAULT;
 }
@@ -166,6 +168,7 @@ function siftMember(at: usize, table: usize, levels: i32): usize {
   return end;
 }
 
+/** With a table other than UNWANTED, it also writes the members that the table lists. */
 function skipContainer(at: usize, table: usize, levels: i32): usize {
   if (levels === 0) return FAULT;
   const opener = byteAt(at);

@@ -50,7 +50,8 @@ export class LargeResultEvictionInterceptorBuilder {
   }
 
   excludeTools(names: readonly string[] | ReadonlySet<string>): this {
-    this.#evict.excludeTools.push(...names);
+    // A lone string from JavaScript would spread into letters.
+    this.#evict.excludeTools.push(...(typeof names === "string" ? [names] : names));
     return this;
   }
 
@@ -119,10 +120,12 @@ export class LargeResultEvictionInterceptor {
     toolName: string,
     tool: (...args: Args) => Content | Promise<Content>,
   ): (...args: Args) => Promise<Content | string> {
-    return async (...args) => {
+    const interceptor = this;
+    // Not an arrow, so that a wrapped method keeps its object.
+    return async function (this: unknown, ...args) {
       const { toolCallId, toolCall } = asObject(args[1]);
-      const content = await tool(...args);
-      return this.intercept({
+      const content = await tool.apply(this, args);
+      return interceptor.intercept({
         toolName,
         toolCallId: asString(toolCallId ?? asObject(toolCall).id),
         content,

@@ -10,7 +10,7 @@ import { listRecords } from "../store/undo-record.js";
 import { plural, printable } from "../text.js";
 import { STORE_NAME } from "../transcript/spill-names.js";
 import type { Flags } from "./flags.js";
-import { loadOptions } from "./options.js";
+import { findConfig, loadOptions } from "./options.js";
 import { print } from "./print.js";
 
 /** The path itself if it is a store, or else every store below it. */
@@ -32,7 +32,7 @@ async function storesAt(path: string): Promise<string[]> {
 }
 
 export async function clean(named: string | undefined, flags: Flags): Promise<void> {
-  const path = resolve(named ?? (await loadOptions(flags)).spillDir ?? STORE_NAME);
+  const path = resolve(named ?? (await loadOptions(findConfig(flags), flags)).spillDir ?? STORE_NAME);
   const stores = await storesAt(path);
   if (stores.length === 0)
     throw new CtxwinError(

@@ -1,9 +1,10 @@
-import { extname, join, relative, resolve } from "node:path";
+import { accessSync, constants, fstatSync } from "node:fs";
+import { dirname, extname, join, relative, resolve } from "node:path";
 import { isatty } from "node:tty";
-import { CtxwinError } from "../errors.js";
+import { CtxwinError, explained } from "../errors.js";
 import { STDIN } from "../io/input.js";
 import { STDOUT } from "../io/output.js";
-import { commonFolder, isStream, realTarget, statOf } from "../io/paths.js";
+import { commonFolder, isStream, nearestExisting, realTarget, statOf } from "../io/paths.js";
 import type { Destination, Job } from "../pipeline/job.js";
 import type { Flags } from "./flags.js";
 import type { NamedInput } from "./inputs.js";
@@ -55,6 +56,20 @@ function checkSideFiles(jobs: readonly Job[], { report, rejects }: Flags): void 
     throw new CtxwinError("--rejects takes one input. Run the files one at a time.");
   const folder = [report, rejects].find((path) => path !== undefined && statOf(path)?.isDirectory());
   if (folder) throw new CtxwinError(`${folder} is a directory. Name a file.`);
+  // The report is written last, when it is too late to change nothing. The dot fails on what is no folder.
+  if (report !== undefined)
+    explainedForReport(report, () => accessSync(`${nearestExisting(dirname(report))}/.`, constants.W_OK));
+}
+
+export function explainedForReport(path: string, operation: () => void): void {
+  explained(`cannot write the report ${path}`, "Choose another place with --report.", operation);
+}
+
+/** Whether the output takes the input's place, which a redirected stdin hides from the paths. */
+export function replacesInput({ path, destination }: Job): boolean {
+  if (path !== STDIN || destination.kind !== "file") return destination.kind === "in-place";
+  const [input, output] = [fstatSync(0), statOf(destination.path)];
+  return input.ino === output?.ino && input.dev === output.dev;
 }
 
 /** A command that writes no transcript is planned as a dry run, so that `stats` counts the same pointers. */

@@ -5,9 +5,12 @@ import { mergeOptions } from "../policy/policy.js";
 import type { Flags } from "./flags.js";
 import { flagFor, optionsFromFlags } from "./policy-flags.js";
 
+export function findConfig({ config }: Flags): string | undefined {
+  return config === false ? undefined : (config ?? findUp([...CONFIG_NAMES]));
+}
+
 /** The flags over the config file. The schema and the YAML parser load only when there is something to check. */
-export async function loadOptions(flags: Flags): Promise<CheckedOptions> {
-  const path = flags.config === false ? undefined : (flags.config ?? findUp([...CONFIG_NAMES]));
+export async function loadOptions(path: string | undefined, flags: Flags): Promise<CheckedOptions> {
   const config = path === undefined ? {} : (await import("../policy/config-file.js")).readConfig(path);
   const typed = optionsFromFlags(flags);
   if (Object.keys(typed).length === 0) return config;

@@ -131,6 +131,7 @@ function settingsOf({ key, flags }: PolicyFlag, value: unknown): [path: string[]
   return (value as string[]).map(splitAssignment).map(([name, setting]) => {
     if (key === "rules" && !name)
       throw new CtxwinError(`--rule cannot be "${setting}". Allowed: NAME=error, NAME=warning or NAME=off.`);
+    if (name === "") throw new CtxwinError(`--keep-last cannot be "=${setting}". Allowed: N, or TOOL=N.`);
     return [
       name === undefined ? path : key === "rules" ? [key, name] : ["prune", "tools", name],
       numberOrText(setting),

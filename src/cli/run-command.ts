@@ -1,6 +1,5 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { explained } from "../errors.js";
 import type { Job, Settings } from "../pipeline/job.js";
 import type { CheckedOptions } from "../policy/options.js";
 import { describePolicy, type Policy, resolvePolicy } from "../policy/policy.js";
@@ -11,18 +10,18 @@ import { totalOf } from "../report/total.js";
 import { type CommandName, emptyFileReport, type FileReport, REPORT_VERSION, type Report } from "../report/types.js";
 import { plural } from "../text.js";
 import { runJobs } from "./batch.js";
-import { planJobs } from "./destinations.js";
+import { explainedForReport, planJobs, replacesInput } from "./destinations.js";
 import { EXIT } from "./exit-codes.js";
 import type { Flags } from "./flags.js";
 import { findInputs, isOldEnough } from "./inputs.js";
-import { loadOptions } from "./options.js";
+import { findConfig, loadOptions } from "./options.js";
 import { print, printError, type Stream, screenOf } from "./print.js";
 import { Progress } from "./progress.js";
 
 // The commands that take transcripts: from flags to jobs, and from their reports to an exit code.
 
 function policyFor(command: CommandName, options: CheckedOptions, flags: Flags, jobs: readonly Job[]): Policy {
-  const cannotBeUndone = Boolean(flags.discard) && jobs.some(({ destination }) => destination.kind === "in-place");
+  const cannotBeUndone = Boolean(flags.discard) && jobs.some(replacesInput);
   if (command === "compact") return resolvePolicy(options, cannotBeUndone);
   // The config's budget is a goal for `compact`. Only the flag makes `validate` enforce one.
   const budget = flags.budget === undefined ? undefined : options.budget;
@@ -53,7 +52,7 @@ async function saveReport(report: Report, path: string): Promise<void> {
   const text = /\.json$/i.test(path)
     ? `${REPORTERS.json(report)}\n`
     : (await import("../report/html/page.js")).htmlPage(report);
-  explained(`cannot write the report ${path}`, "Choose another place with --report.", () => {
+  explainedForReport(path, () => {
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, text);
   });
@@ -69,7 +68,8 @@ function printFailures({ files, command }: Report, quiet: boolean): void {
 }
 
 export async function runCommand(command: CommandName, paths: readonly string[], flags: Flags): Promise<number> {
-  const options = await loadOptions(flags);
+  const config = findConfig(flags);
+  const options = await loadOptions(config, flags);
   const inputs = await findInputs(command, paths, flags, options.spillDir);
   const writes = command !== "validate" && command !== "stats";
   const planned = planJobs(inputs, flags, writes);
@@ -94,7 +94,7 @@ export async function runCommand(command: CommandName, paths: readonly string[],
     ({ path }): FileReport =>
       done.get(path) ?? { ...emptyFileReport(path), status: "skipped", error: "newer than --older-than." },
   );
-  const report = buildReport(files, settings);
+  const report = { ...buildReport(files, settings), config };
 
   const reporter = flags.json ? "json" : (flags.reporter ?? "pretty");
   const stream: Stream =
@@ -109,7 +109,9 @@ export async function runCommand(command: CommandName, paths: readonly string[],
   // A nightly run may well find only recent files, but one that finds no transcript has the wrong path.
   const foundNothing = skipped === files.length && (recent.size === 0 || command === "validate");
   if (foundNothing && !ownsStderr)
-    printError(`no transcript ${command === "restore" ? "with an undo record " : ""}was found. Check the path.`);
+    printError(
+      `no transcript ${command === "restore" ? "with an undo record " : ""}was found. Check the path${recent.size > 0 ? ", and --older-than" : ""}.`,
+    );
   const tooManyWarnings = command === "validate" && warnings > (options.maxWarnings ?? warnings);
   if (tooManyWarnings)
     printError(`found ${plural(warnings, "warning")}, and --max-warnings allows ${options.maxWarnings}.`);

@@ -3,7 +3,7 @@ import { type CallSlot, CONTENT, type ResultSlot } from "../transcript/slots.js"
 import { type Dialect, type Format, messageFormat } from "./format.js";
 import { blocksPayload, plainText } from "./media.js";
 import type { PartReader } from "./part-reader.js";
-import { asIs, roleOf, someBlock } from "./shared.js";
+import { asIs, checkSide, roleOf, someBlock } from "./shared.js";
 
 export const TOOL_USE: CallSlot = { path: ["content"], id: ["id"], input: ["input"], encoding: "value" };
 const RESULT: ResultSlot = {
@@ -48,6 +48,12 @@ function readBlock(block: JsonObject, index: number, parts: PartReader): boolean
 const dialect: Dialect = {
   read(message, parts) {
     const role = roleOf(message.role);
+    checkSide(
+      role,
+      message.content,
+      ({ type }) => type === "tool_use",
+      ({ type }) => type === "tool_result",
+    );
     parts.content(message.content, (block, index) => readBlock(block, index, parts));
     return role;
   },

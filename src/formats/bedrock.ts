@@ -3,7 +3,7 @@ import { type CallSlot, CONTENT, type ResultSlot } from "../transcript/slots.js"
 import { type Dialect, type Format, messageFormat } from "./format.js";
 import { blocksPayload } from "./media.js";
 import type { PartReader } from "./part-reader.js";
-import { roleOf, someBlock } from "./shared.js";
+import { checkSide, roleOf, someBlock } from "./shared.js";
 
 const CALL: CallSlot = { ...CONTENT, id: ["toolUse", "toolUseId"], input: ["toolUse", "input"], encoding: "value" };
 const RESULT: ResultSlot = {
@@ -31,6 +31,12 @@ function readBlock(block: JsonObject, index: number, parts: PartReader): boolean
 const dialect: Dialect = {
   read(message, parts) {
     const role = roleOf(message.role);
+    checkSide(
+      role,
+      message.content,
+      ({ toolUse }) => isObject(toolUse),
+      ({ toolResult }) => isObject(toolResult),
+    );
     parts.content(message.content, (block, index) => readBlock(block, index, parts));
     return role;
   },

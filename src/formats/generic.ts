@@ -1,5 +1,5 @@
 import type { CallSlot, ResultSlot } from "../transcript/slots.js";
-import { type Dialect, type Format, messageFormat } from "./format.js";
+import { type Dialect, type Format, Malformed, messageFormat } from "./format.js";
 import { blocksPayload } from "./media.js";
 import { asIs, objectsIn, plainNote, roleOf } from "./shared.js";
 
@@ -23,6 +23,8 @@ const RESULT: ResultSlot = {
 const dialect: Dialect = {
   read(message, parts) {
     const role = roleOf(message.role);
+    if ("toolCallId" in message && !message.toolResults)
+      throw new Malformed('its "toolCallId" is not inside "toolResults"');
     parts.content(message.content);
     for (const [index, call] of objectsIn(message, "toolCalls").entries()) {
       parts.call(typeof call.arguments === "string" ? ENCODED_CALL : CALL, index, call, call.name);

@@ -1,7 +1,7 @@
 import { CtxwinError } from "../errors.js";
 import { isObject } from "../json/value.js";
 import { MAX_RECORDS } from "../limits.js";
-import type { Defect, Outline, Row } from "../transcript/outline.js";
+import { type Defect, type Outline, placeOf, type Row } from "../transcript/outline.js";
 import { pairUp } from "../transcript/pairing.js";
 import type { Container } from "./container.js";
 import { detectFormat, refuseConflict } from "./detect.js";
@@ -41,16 +41,11 @@ export class OutlineBuilder {
     this.#addRow(row);
     try {
       if (!isObject(record)) throw new Malformed("it is not a JSON object");
-      if (!this.options.format) refuseConflict(this.format, record, () => describe(row));
+      if (!this.options.format) refuseConflict(this.format, record, () => placeOf(row));
       this.#reader.add(row, record);
     } catch (error) {
       if (!(error instanceof Malformed)) throw error;
-      const subject = row.at.length > 0 ? `${describe(row)} is ` : "";
-      this.parts.defect(
-        "malformed-message",
-        row,
-        `${subject}not a valid ${this.format.name} message: ${error.message}`,
-      );
+      this.parts.defect("malformed-message", row, `not a valid ${this.format.name} message: ${error.message}`);
     }
   }
 
@@ -79,10 +74,6 @@ export class OutlineBuilder {
     };
     return { format: this.format, outline, session, firstPrompt: this.parts.firstPrompt };
   }
-}
-
-function describe(row: Row): string {
-  return row.at.length > 0 ? `message ${Number(row.at.at(-1)) + 1}` : `line ${row.line}`;
 }
 
 /** Reads a conversation that lies inside one record. `lineOf` gives the line of each message. */

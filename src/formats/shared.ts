@@ -33,5 +33,17 @@ export function someBlock(list: unknown, test: (block: JsonObject) => boolean): 
   return asArray(list).some((block) => isObject(block) && test(block));
 }
 
+/** The providers reject a call from the user's side, and a result from the assistant's. */
+export function checkSide(
+  role: Role,
+  content: unknown,
+  isCall: (block: JsonObject) => boolean,
+  isResult: (block: JsonObject) => boolean,
+): void {
+  if (role === "assistant" && someBlock(content, isResult))
+    throw new Malformed("an assistant message holds a tool result");
+  if (role === "user" && someBlock(content, isCall)) throw new Malformed("a user message holds a tool call");
+}
+
 export const asIs = <Value>(value: Value): Value => value;
 export const plainNote = (content: string, role: string): unknown => ({ role, content });

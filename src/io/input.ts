@@ -8,7 +8,7 @@ import { isStream, statOf } from "./paths.js";
 import { unlessSignalled } from "./signals.js";
 import { chunksOf, fileSource, type Source } from "./source.js";
 import { Spool } from "./spool.js";
-import { keepHeapSmall } from "./tune-engine.js";
+import { keepHeapSmall, LARGE_BYTES } from "./tune-engine.js";
 
 export const STDIN = "-";
 const PRIVATE_MODE = 0o600;
@@ -28,7 +28,8 @@ const isGzip = (head: Buffer): boolean => GZIP_MAGIC.equals(head.subarray(0, GZI
 
 /** The limit on a line is checked here too, so that a stream without end cannot fill the disk first. */
 async function spooled(chunks: AsyncIterable<Buffer>, pace: Pace): Promise<Source> {
-  await keepHeapSmall();
+  // Its size is not known until the end.
+  await keepHeapSmall(LARGE_BYTES);
   const spool = new Spool();
   let lineBytes = 0;
   try {

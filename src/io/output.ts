@@ -29,7 +29,9 @@ const guardFor =
 
 export async function writeToStdout(bytes: Buffer): Promise<void> {
   // Node takes a partial write to a file for a whole one, so a full disk would cut the output short in silence.
-  if (fstatSync(1).isFile()) return guardFor("to stdout")(() => append(1, bytes));
+  const stdout = fstatSync(1);
+  if (stdout.isFile() || (stdout.isCharacterDevice() && !process.stdout.isTTY))
+    return guardFor("to stdout")(() => append(1, bytes));
   return new Promise((done, fail) => process.stdout.write(bytes, (error) => (error ? fail(error) : done())));
 }
 

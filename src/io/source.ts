@@ -51,10 +51,12 @@ export function fileSource(fd: number, size: number): Source {
     let [from, to] = [0, 0];
     return (start, end) => {
       if (start < from || end > to) {
-        from = Math.min(start, Math.max(0, start - LOOK_BACK_BYTES, end - CHUNK_BYTES));
-        to = Math.min(size, Math.max(end, from + CHUNK_BYTES));
-        if (buffer.length < to - from) buffer = Buffer.allocUnsafeSlow(to - from);
-        readFully(fd, buffer, to - from, from);
+        const spare = Math.max(0, CHUNK_BYTES - (end - start));
+        const first = start - Math.min(start, spare, LOOK_BACK_BYTES);
+        const length = Math.min(size - first, end - start + spare);
+        if (buffer.length < length) buffer = Buffer.allocUnsafeSlow(length);
+        readFully(fd, buffer, length, first);
+        [from, to] = [first, first + length];
       }
       return buffer.subarray(start - from, end - from);
     };

@@ -2,7 +2,7 @@ import { MIB } from "../limits.js";
 
 // V8's settings belong to the whole process, so only the command changes them, never the library.
 
-const LARGE_BYTES = 16 * MIB;
+export const LARGE_BYTES = 16 * MIB;
 const HEAP_SETTINGS = [
   // Nearly all that is parsed dies at once, so a larger young generation costs 30 MB and saves no time.
   { fromBytes: LARGE_BYTES, flag: "--semi-space-growth-factor=1" },
@@ -14,8 +14,8 @@ async function setFlag(flag: string): Promise<void> {
   (await import("node:v8")).setFlagsFromString(flag);
 }
 
-/** An input of unknown size counts as large. Call again once a thread has started, because that undoes the first setting. */
-export async function keepHeapSmall(inputBytes = LARGE_BYTES): Promise<void> {
+/** Call again once a thread has started, because that undoes the first setting. */
+export async function keepHeapSmall(inputBytes: number): Promise<void> {
   for (const { fromBytes, flag } of HEAP_SETTINGS) if (inputBytes >= fromBytes) await setFlag(flag);
 }
 

@@ -12,7 +12,10 @@ export interface Shared {
   /** The input's SHA-256, once `hashed` holds 1. */
   digest: Uint8Array;
   hashed: Int32Array;
-  /** For each slot of `memory`: the number of the batch that waits in it, or one of `SLOT`. */
+  /**
+   * For each slot of `memory`, the number of the batch that waits in it. The helper makes that `taken`, and then
+   * `written` or `unwritten`. The main thread takes a waiting batch back by making it `unwritten`.
+   */
   states: Int32Array;
   memory: Uint8Array;
 }
@@ -21,10 +24,19 @@ export interface Shared {
 export interface Batch {
   number: number;
   slot: number;
-  writes: { place: WritePlace; start: number; end: number }[];
+  writes: Write[];
 }
 
-type GuardedBatch = Batch & { guards: Guard[] };
+interface Write {
+  place: WritePlace;
+  start: number;
+  end: number;
+}
+
+/** Functions cannot be sent, so guards stay on this side. */
+interface GuardedBatch extends Batch {
+  writes: (Write & { guard: Guard })[];
+}
 
 export const SLOT = { written: 0, taken: -1, unwritten: -2 } as const;
 const SLOTS = 4;
@@ -33,7 +45,7 @@ const DIGEST_BYTES = 32;
 /** The thread runs next to no code, and the defaults would count against a cap on address space. */
 const RESOURCE_LIMITS = { codeRangeSizeMb: 8, maxYoungGenerationSizeMb: 1 };
 
-const emptyBatch = (number: number): GuardedBatch => ({ number, slot: number % SLOTS, writes: [], guards: [] });
+const emptyBatch = (number: number): GuardedBatch => ({ number, slot: number % SLOTS, writes: [] });
 
 /**
  * A thread that hashes the input and does the writing, while the main one splices. It only ever helps:
@@ -56,7 +68,9 @@ export class WriteBehind implements Writer {
     };
     const script = createRequire(import.meta.url).resolve("#write-behind");
     this.#helper = new Worker(script, { workerData: this.#shared, resourceLimits: RESOURCE_LIMITS });
-    this.#helper.on("online", () => keepHeapSmall(input.size)).on("error", () => {});
+    this.#helper.on("online", () => keepHeapSmall(input.size)).unref();
+    // Its work falls back to this thread.
+    this.#helper.on("error", () => {});
   }
 
   /** Undefined if the thread has not got that far. */
@@ -70,11 +84,10 @@ export class WriteBehind implements Writer {
       DIRECT_WRITER.write(place, bytes, guard);
       return;
     }
-    if (this.#free() + bytes.length > (this.#filling.slot + 1) * SLOT_BYTES) this.#send();
-    const start = this.#free();
+    if (this.#nextOffset() + bytes.length > (this.#filling.slot + 1) * SLOT_BYTES) this.#send();
+    const start = this.#nextOffset();
     this.#shared.memory.set(bytes, start);
-    this.#filling.writes.push({ place, start, end: start + bytes.length });
-    this.#filling.guards.push(guard);
+    this.#filling.writes.push({ place, start, end: start + bytes.length, guard });
   }
 
   settle(): void {
@@ -88,12 +101,14 @@ export class WriteBehind implements Writer {
     this.#helper.terminate();
   }
 
-  #free(): number {
+  #nextOffset(): number {
     return this.#filling.writes.at(-1)?.end ?? this.#filling.slot * SLOT_BYTES;
   }
 
   #send(): void {
-    const { number, slot, writes } = this.#filling;
+    const { number, slot } = this.#filling;
+    const writes = this.#filling.writes.map(({ place, start, end }) => ({ place, start, end }));
+    if (writes.length === 0) return;
     Atomics.store(this.#shared.states, slot, number);
     this.#helper.postMessage({ number, slot, writes } satisfies Batch);
     this.#sent.push(this.#filling);
@@ -112,8 +127,7 @@ export class WriteBehind implements Writer {
   #finishOldest(): void {
     const batch = this.#sent.shift() as GuardedBatch;
     if (this.#takeBack(batch)) return;
-    batch.writes.forEach(({ place, start, end }, index) => {
-      DIRECT_WRITER.write(place, this.#shared.memory.subarray(start, end), batch.guards[index] as Guard);
-    });
+    for (const { place, start, end, guard } of batch.writes)
+      DIRECT_WRITER.write(place, this.#shared.memory.subarray(start, end), guard);
   }
 }

@@ -14,9 +14,8 @@ let bytesSeen = 0;
 
 /** Undefined where WebAssembly is off, or a cap on address space leaves it no room. */
 const loadSieve = memoised((wanted: WantedKeys): Sieve | undefined => {
-  const program = readFileSync(createRequire(import.meta.url).resolve("#sieve"));
   try {
-    return new Sieve(program, wanted);
+    return new Sieve(readFileSync(createRequire(import.meta.url).resolve("#sieve")), wanted);
   } catch {
     return undefined;
   }

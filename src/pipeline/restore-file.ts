@@ -8,7 +8,7 @@ import type { Spool } from "../io/spool.js";
 import { Tally } from "../report/tally.js";
 import { Rewrite } from "../rewrite/rewrite.js";
 import { storesFor } from "../store/locate.js";
-import { findRecord, undo } from "../store/undo-reader.js";
+import { findRecord, hasRecord, undo } from "../store/undo-reader.js";
 import type { UndoSummary } from "../store/undo-record.js";
 import type { Conversation } from "./conversations.js";
 import type { Run } from "./run.js";
@@ -78,6 +78,7 @@ async function deliver(run: Run, source: Source, grownFrom: UndoSummary | undefi
       const rewrite = new Rewrite(first, { edits: [], outline: first.outline }, splicer.view, target.newId ?? keptId);
       await splicer.applyAll(rewrite, first.records, { spill: (text) => text, pace: run.pace });
     }
+    if (target.newId) run.report.notes.push("The result is a new session, with an id of its own.");
     splicer.finish();
     const restored = await tallyOf(conversations, first);
     const compacted = await tallyOf(readableConversations(run, run.input.source));
@@ -99,6 +100,12 @@ export async function restoreFile(run: Run): Promise<void> {
   const { source: file } = run.input;
   const stores = storesFor(job.path, settings.spillDir);
   const found = await findRecord(file, job.path === STDIN ? STDIN : realTarget(job.path), stores);
+  if (!found && job.found && job.destination.kind === "file") {
+    // A run that changed nothing left no record, and its file belongs in the mirrored tree all the same.
+    await deliver(run, file, undefined);
+    Object.assign(report, { status: "skipped", error: "no undo record matches, so it was copied as it is." });
+    return;
+  }
   if (!found) {
     throw nothingToUndo(
       run,
@@ -125,11 +132,10 @@ export async function restoreFile(run: Run): Promise<void> {
       report.warnings.push(
         "If the file was joined from pieces, those after the last restored one are still compacted.",
       );
-    report.notes.push(
-      covered < file.size
-        ? `The ${file.size - covered} bytes appended since the run are kept.`
-        : `The original ${settings.dryRun ? "can be restored" : "is back"}, checked against its SHA-256.`,
-    );
+    report.notes.push(`The run ${settings.dryRun ? "can be" : "is"} undone, checked against its input's SHA-256.`);
+    if (covered < file.size) report.notes.push(`The ${file.size - covered} bytes appended since the run are kept.`);
+    if (hasRecord(restored.source(), stores))
+      report.notes.push("An earlier run can be undone too: restore the result.");
     if (!grown && summary.sessionId && job.destination.kind === "in-place") {
       report.warnings.push(
         "The file has the original session's id again, which no longer matches its name. Resume the original.",

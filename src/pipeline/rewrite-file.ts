@@ -1,4 +1,4 @@
-import { CtxwinError } from "../errors.js";
+import { CtxwinError, NotATranscriptError } from "../errors.js";
 import type { WriteBehind } from "../io/write-behind.js";
 import { type Plan, planCompaction } from "../passes/plan.js";
 import { adviceFor, reasoningNotes } from "../report/advice.js";
@@ -6,6 +6,8 @@ import { addDetail } from "../report/detail.js";
 import { Tally } from "../report/tally.js";
 import { Rewrite } from "../rewrite/rewrite.js";
 import { budgetFinding, type Finding, isError, toFindings } from "../rules/check.js";
+import { storesFor } from "../store/locate.js";
+import { hasRecord } from "../store/undo-reader.js";
 import type { Row } from "../transcript/outline.js";
 import { flattenCodexFork } from "./codex-fork.js";
 import type { Conversation } from "./conversations.js";
@@ -118,6 +120,8 @@ async function rewriteInto(workspace: Workspace, layout: Layout): Promise<void> 
     const advice = settings.command === "compact" ? adviceFor(tally, settings.policy) : undefined;
     report.notes.push(...(advice?.notes ?? []), ...reasoningNotes(unrepaired));
     report.warnings.push(...(advice?.warnings ?? []));
+    if (fixes?.length && tally.after.messages === 0)
+      report.warnings.push("No message is left after the repair. If --from named the wrong format, restore the file.");
     report.fixes = fixes;
     if (fixes?.length) {
       report.passes.unshift({
@@ -138,7 +142,19 @@ async function writeBehindFor({ input, settings }: Run): Promise<WriteBehind | u
   // Reading a pipe has already taken the memory that the thread would.
   const repays = size >= BYTES_PER_THREAD && input.stats !== undefined && !settings.dryRun;
   if (!file || !repays || !settings.hasSpareThread) return undefined;
-  return new (await import("../io/write-behind.js")).WriteBehind(file);
+  const { WriteBehind } = await import("../io/write-behind.js");
+  try {
+    return new WriteBehind(file);
+  } catch {
+    // A limit on threads, or Node's permission model, leaves the work to this one.
+    return undefined;
+  }
+}
+
+/** A session's fork has an ordinary name, so only its undo record keeps a walk from forking it again. */
+function skipOwnFork({ job, input, settings }: Run): void {
+  if (job.found && job.destination.kind === "fork" && hasRecord(input.source, storesFor(job.path, settings.spillDir)))
+    throw new NotATranscriptError("ctxwin wrote this session. Name it to compact it again.");
 }
 
 export async function rewriteFile(run: Run): Promise<void> {
@@ -148,6 +164,7 @@ export async function rewriteFile(run: Run): Promise<void> {
       "--rejects needs a file with a conversation on each line, and this is one conversation. Leave the flag out.",
     );
   }
+  if (layout.name === "messages" && layout.format.isSession) skipOwnFork(run);
   const workspace = new Workspace(
     run,
     layout.name === "messages" ? layout.format : undefined,

@@ -19,19 +19,21 @@ function whyLittle(tally: Tally, policy: Policy): string {
   if (after.tokens > before.tokens) return "Stale results were replaced, but they were shorter than their stubs.";
   if (policy.slim && keepLast === undefined)
     return "Slimming saves only bytes, in agents' sessions. Try adding --preset balanced.";
-  if (results === 0) return "There are no tool results. Try --max-messages or --budget.";
-  if (stubs * 2 >= results)
-    return `${stubs} of ${results} results are stubs already. Try --preset aggressive or --budget.`;
+  const windowing = `${policy.window.maxMessages === undefined ? "" : "a lower "}--max-messages or --budget`;
+  const deeper = policy.preset === "aggressive" ? "--budget" : "--preset aggressive";
+  if (results === 0) return `There are no tool results. Try ${windowing}.`;
+  if (stubs > 0) return `${stubs} of ${results} results are stubs already. Try ${deeper}.`;
+  if (policy.step > 1 && results / conversations > (keepLast ?? 0))
+    return `Cuts move only once in ${policy.step} turns. Try a lower --step.`;
   if (share(kinds["tool results"]) < 25) {
-    const remedy =
-      kinds["tool inputs"] > kinds["tool results"] && !policy.inputs ? "--prune-inputs" : "--max-messages or --budget";
+    const remedy = kinds["tool inputs"] > kinds["tool results"] && !policy.inputs ? "--prune-inputs" : windowing;
     return `Tool results are only ${share(kinds["tool results"])}% of the context. Try ${remedy}.`;
   }
   if (keepLast === undefined)
     return `${tools.length > 0 ? "Only the named tools were" : "No result was"} pruned. Try adding --preset balanced.`;
   if (results / conversations <= keepLast)
     return `The last ${keepLast} results stay, and there are no more than that. Try a lower --keep-last or --evict-over.`;
-  return `Older results are protected${minChars > 0 ? `, or under ${minChars} characters` : " or short"}. Try a lower --keep-last, or --preset aggressive.`;
+  return `Older results are protected${minChars > 0 ? `, or under ${minChars} characters` : " or short"}. Try a lower --keep-last, or ${deeper}.`;
 }
 
 export function reasoningNotes({ invalidatedReasoning: count }: Tally): string[] {
@@ -51,6 +53,11 @@ export function adviceFor(tally: Tally, policy: Policy): Pick<Summary, "notes" |
         "Thinking was removed from an unfinished tool loop. Older models with a manual thinking budget may need --reasoning keep.",
       ]
     : [];
+  const { budget, trigger } = policy;
+  if (budget !== undefined && tally.after.tokens > budget * tally.conversations)
+    warnings.push(
+      `The result is over the budget of ${budget} tokens, which applies only from the trigger of ${trigger}.`,
+    );
   return { notes, warnings };
 }
 

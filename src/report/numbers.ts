@@ -11,7 +11,9 @@ export function formatBytes(bytes: number): string {
 }
 
 export function formatShare(part: number, whole: number): string {
-  return `${whole === 0 ? "0.0" : ((100 * part) / whole).toFixed(1)}%`;
+  const percent = whole === 0 ? 0 : (100 * part) / whole;
+  // Rounding must not claim that all of it went.
+  return `${(part < whole ? Math.min(percent, 99.9) : percent).toFixed(1)}%`;
 }
 
 export function formatChange(before: number, after: number): string {

@@ -105,6 +105,8 @@ export interface Report {
   version: typeof REPORT_VERSION;
   command: CommandName;
   policy?: string;
+  /** The config file that applied. */
+  config?: string;
   tokenizer: string;
   dryRun: boolean;
   files: FileReport[];

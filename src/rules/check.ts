@@ -1,4 +1,4 @@
-import { type Outline, totalTokens } from "../transcript/outline.js";
+import { type Outline, placeOf, totalTokens } from "../transcript/outline.js";
 import { RULES } from "./index.js";
 import { type Placement, placeResults } from "./placement.js";
 import type { Problem, RuleContext } from "./rule.js";
@@ -41,7 +41,7 @@ export function toFindings(problems: readonly RuledProblem[]): Finding[] {
         rule,
         severity,
         line: row.line,
-        message,
+        message: row.at.length > 0 ? `${placeOf(row)}: ${message}` : message,
         ...(callId === undefined ? {} : { callId }),
         fixable: fix !== undefined,
       };

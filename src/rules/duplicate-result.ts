@@ -1,4 +1,4 @@
-import { partsOf } from "../transcript/outline.js";
+import { partsOf, placeOf } from "../transcript/outline.js";
 import { callLabel, problemAt, type Rule } from "./rule.js";
 
 export const duplicateResult: Rule = {
@@ -8,9 +8,13 @@ export const duplicateResult: Rule = {
     partsOf(messages, "result")
       .filter((result) => result.call && result.call.result !== result && !result.partial)
       .map((result) =>
-        problemAt(result, `${callLabel(result)} already has a result, on line ${result.call?.result?.row.line}`, {
-          actions: [{ op: "remove", parts: [result] }],
-          summary: "kept the first",
-        }),
+        problemAt(
+          result,
+          `${callLabel(result)} already has a result, in ${placeOf((result.call?.result ?? result).row)}`,
+          {
+            actions: [{ op: "remove", parts: [result] }],
+            summary: "kept the first",
+          },
+        ),
       ),
 };

@@ -1,4 +1,4 @@
-import type { CallPart } from "../transcript/outline.js";
+import { type CallPart, placeOf } from "../transcript/outline.js";
 import { answer } from "./placement.js";
 import { callLabel, problemAt, type Rule } from "./rule.js";
 
@@ -10,7 +10,7 @@ export const misplacedResult: Rule = {
       const call = result.call as CallPart;
       return problemAt(
         result,
-        `the result of ${callLabel(call)} does not directly follow its call, on line ${call.row.line}`,
+        `the result of ${callLabel(call)} does not directly follow its call, in ${placeOf(call.row)}`,
         {
           actions: answer(placement(), call, result.tokens, result),
           summary: "moved it behind its call",

@@ -1,5 +1,5 @@
 import { pushTo } from "../collections.js";
-import { type CallPart, partsOf } from "../transcript/outline.js";
+import { type CallPart, partsOf, placeOf } from "../transcript/outline.js";
 import { answer } from "./placement.js";
 import { callLabel, problemAt, type Rule } from "./rule.js";
 
@@ -16,7 +16,7 @@ export const orphanResult: Rule = {
     return orphans.map((result) => {
       const call = waiting.get(result.id ?? result.tool)?.shift();
       return call
-        ? problemAt(result, `the result of ${callLabel(call)} comes before its call, on line ${call.row.line}`, {
+        ? problemAt(result, `the result of ${callLabel(call)} comes before its call, in ${placeOf(call.row)}`, {
             actions: answer(placement(), call, result.tokens, result),
             summary: "moved it behind its call",
           })

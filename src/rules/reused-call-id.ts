@@ -1,5 +1,5 @@
 import { label } from "../text.js";
-import { type CallPart, partsOf } from "../transcript/outline.js";
+import { type CallPart, partsOf, placeOf } from "../transcript/outline.js";
 import { type Problem, problemAt, type Rule } from "./rule.js";
 
 export const reusedCallId: Rule = {
@@ -22,7 +22,9 @@ export const reusedCallId: Rule = {
         actions: [{ op: "rename", part: call, id }],
         summary: `renamed the pair to ${label(id)}`,
       };
-      return [problemAt(call, `call id ${label(call.id)} was already used on line ${first?.row.line}`, fix)];
+      return [
+        problemAt(call, `call id ${label(call.id)} was already used in ${placeOf((first as CallPart).row)}`, fix),
+      ];
     });
   },
 };

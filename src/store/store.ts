@@ -1,9 +1,18 @@
-import { existsSync, lstatSync, readFileSync, utimesSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, lstatSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { explained } from "../errors.js";
+import { syncDirectory } from "../io/staged-file.js";
 import { DIRECT_WRITER, type Guard, type Writer } from "../io/writer.js";
 import { extensionOf, NAME_DIGITS, spillName } from "../transcript/spill-names.js";
-import { Staging } from "./staging.js";
+import {
+  GITIGNORE,
+  IGNORE_FILE,
+  makeFolder,
+  needsIgnoreFile,
+  type Staging,
+  stageAdditions,
+  stageNewStore,
+} from "./staging.js";
 import { UNDO_FOLDER } from "./undo-record.js";
 
 const CLI_REMEDY = "Name a folder that can be written with --spill-dir, or keep nothing with --discard.";
@@ -25,6 +34,10 @@ export class StoreWriter {
   readonly guard: Guard;
   readonly #isNew: boolean;
   #staging: Staging | undefined;
+  /** The names of the files that wait for `commit`. */
+  readonly #waiting: string[] = [];
+  /** Spills that the writer may not have written yet. */
+  readonly #unsettled = new Set<string>();
 
   constructor(
     readonly directory: string,
@@ -36,16 +49,32 @@ export class StoreWriter {
     this.#isNew = !existsSync(directory);
   }
 
-  #stagedPath(name: string): string {
-    this.#staging ??= new Staging(this.directory, this.options.mode, this.#isNew);
-    return this.#staging.pathFor(name);
+  staging(): Staging {
+    if (this.#staging) return this.#staging;
+    const { mode } = this.options;
+    this.#staging = (this.#isNew ? stageNewStore : stageAdditions)(this.directory, mode);
+    // First, since a killed run leaves a new store's folder behind.
+    if (this.#isNew || needsIgnoreFile(this.directory)) {
+      writeFileSync(this.#stage(IGNORE_FILE), GITIGNORE, { mode });
+      this.bytes += GITIGNORE.length;
+    }
+    return this.#staging;
+  }
+
+  /** Gives the path to write the file to. */
+  #stage(name: string): string {
+    const path = this.staging().pathOf(name);
+    this.#waiting.push(name);
+    return path;
   }
 
   /** Where to put the run's undo record. A repeated run replaces its earlier one, which adds no bytes. */
   stageRecord(name: string, bytes: number): string {
     const record = join(UNDO_FOLDER, name);
     if (!existsSync(join(this.directory, record))) this.bytes += bytes;
-    return this.options.dryRun ? "" : this.guard(() => this.#stagedPath(record));
+    if (this.options.dryRun) return "";
+    this.guard(() => makeFolder(dirname(this.staging().pathOf(record)), this.options.mode));
+    return this.#stage(record);
   }
 
   /** Gives the spill's name, which is longer than `name` where other content already has that. */
@@ -61,12 +90,17 @@ export class StoreWriter {
     });
   }
 
+  #readBack(name: string): Buffer {
+    if (this.#unsettled.has(name)) {
+      this.writer.settle();
+      this.#unsettled.clear();
+    }
+    return readFileSync(this.staging().pathOf(name));
+  }
+
   #claim(name: string, bytes: Uint8Array): boolean {
     const { dryRun, mode } = this.options;
-    if (this.added.has(name)) {
-      this.writer.settle();
-      return dryRun || readFileSync(this.#stagedPath(name)).equals(bytes);
-    }
+    if (this.added.has(name)) return dryRun || this.#readBack(name).equals(bytes);
     const path = `${this.directory}/${name}`;
     if (!this.#isNew && existsSync(path)) {
       const isSame = lstatSync(path).isFile() && readFileSync(path).equals(bytes);
@@ -74,7 +108,8 @@ export class StoreWriter {
       if (isSame && !dryRun) utimesSync(path, new Date(), new Date());
       return isSame;
     }
-    if (!dryRun) this.writer.write({ path: this.#stagedPath(name), mode }, bytes, this.guard);
+    if (!dryRun) this.writer.write({ path: this.#stage(name), mode }, bytes, this.guard);
+    this.#unsettled.add(name);
     this.added.add(name);
     this.bytes += bytes.length;
     return true;
@@ -82,11 +117,19 @@ export class StoreWriter {
 
   /** With `durable`, the undo record is still there after a power cut. */
   commit(durable = false): void {
+    const { directory } = this;
+    if (!this.#staging) return;
     this.writer.settle();
-    this.bytes += this.guard(() => this.#staging?.commit(durable) ?? 0);
+    this.guard(() => {
+      this.#staging?.commit(this.#waiting);
+      this.#waiting.length = 0;
+      if (durable)
+        for (const folder of [join(directory, UNDO_FOLDER), directory, dirname(directory)].filter(existsSync))
+          syncDirectory(folder);
+    });
   }
 
   close(): void {
-    this.#staging?.close();
+    this.#staging?.discard(this.#waiting);
   }
 }

@@ -38,6 +38,11 @@ function longestMatches(source: Source, stores: readonly string[], onlyBytes?: n
   return matches;
 }
 
+/** Whether `source` is exactly the output of a run. */
+export function hasRecord(source: Source, stores: readonly string[]): boolean {
+  return longestMatches(source, stores, source.size).length > 0;
+}
+
 export type FoundRecord = UndoSummary & { record: string };
 
 /** The undo record for `source`, which was read from `path`, or undefined if there is none. */

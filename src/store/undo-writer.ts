@@ -1,4 +1,3 @@
-import { nearestExisting } from "../io/paths.js";
 import { Sink } from "../io/sink.js";
 import type { Cursor } from "../io/source.js";
 import { StagedFile } from "../io/staged-file.js";
@@ -13,9 +12,7 @@ export class UndoWriter {
 
   constructor(readonly store: StoreWriter) {
     const { dryRun, mode } = store.options;
-    this.#file = dryRun
-      ? undefined
-      : new StagedFile(() => nearestExisting(store.directory), mode, store.guard, store.writer);
+    this.#file = dryRun ? undefined : new StagedFile(() => store.staging().folder, mode, store.guard, store.writer);
     this.#sink = this.#file?.sink ?? new Sink();
   }
 

@@ -140,6 +140,11 @@ export interface Outline {
   replaced: ReadonlyMap<Part, Replacement>;
 }
 
+/** For messages to people. The messages of a dataset's conversation all share one line. */
+export function placeOf({ at, line }: Row): string {
+  return at.length > 0 ? `message ${Number(at.at(-1)) + 1}` : `line ${line}`;
+}
+
 export function pathOf({ base, slot, index }: Place): Path {
   return index < 0 ? [...base, ...slot.path] : [...base, ...slot.path, index];
 }

@@ -117,3 +117,15 @@ describe("wrap", () => {
     expect(await stored().interceptor.wrap("title", (_: object) => "Home")(page)).toBe("Home");
   });
 });
+
+test("a wrapped method keeps its object", async () => {
+  function read(this: { text: string }) {
+    return this.text;
+  }
+  const tools = { text: "kept", read: builder().build().wrap("read", read) };
+  expect(await tools.read()).toBe("kept");
+});
+
+test("one name in place of a list is excluded", async () => {
+  expect(await evicted(builder().excludeTools("ab").build(), ["ab", "a"])).toEqual(["a"]);
+});

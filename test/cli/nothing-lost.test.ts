@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { shell } from "../support/faults.js";
 import { toJsonl } from "../support/files.js";
 import { CHAT, exchange, ORPHAN, PROMPT, Workdir } from "../support/workdir.js";
 
@@ -79,4 +80,19 @@ test("a flag changes a tool's count, and keeps the config's mode and summary", (
   const config = 'prune: { tools: { run_command: { keepLast: 3, mode: remove, summary: "{count} gone" } } }';
   const dir = new Workdir({ "a.jsonl": CHAT, "ctxwin.config.yaml": config });
   expect(dir.run("compact a.jsonl --keep-last run_command=1").stdout).toContain("[ctxwin: 4 gone]");
+});
+
+test("no default runs where --discard overwrites the file that stdin comes from", () => {
+  const dir = new Workdir({ "a.jsonl": CHAT });
+  expect(shell(dir, "ctxwin compact -o a.jsonl --discard < a.jsonl").status).toBe(0);
+  expect(dir.read("a.jsonl")).toBe(CHAT);
+});
+
+test("a report that cannot be written stops the run before it changes anything", () => {
+  new Workdir({ "a.jsonl": CHAT }).refuses("compact a.jsonl --in-place --report a.jsonl/r.html", "not a directory");
+});
+
+test("a repair that leaves no message warns", () => {
+  const dir = new Workdir({ "a.jsonl": toJsonl([{ message: PROMPT }]) });
+  expect(dir.ok("repair a.jsonl --from openai-chat --dry-run").stdout).toContain("No message is left");
 });

@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { dirname } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { BIN, cleanEnv } from "../support/cli.js";
 import { type Plan, runWith } from "../support/faults.js";
@@ -52,6 +53,14 @@ describe("--in-place", () => {
       expect(await stateOf(dir)).toBe("complete");
     }
     expect([...states]).toEqual(["original", "complete"]);
+  });
+
+  test("after kill -9 git ignores the spills that are left", () => {
+    const left = [...atEveryCall({ signal: "SIGKILL" })].flatMap(({ dir }) =>
+      dir.files().flatMap((name) => (name.endsWith(".txt") ? [dir.files(dirname(name))] : [])),
+    );
+    expect(left.length).toBeGreaterThan(0);
+    expect(left.filter((names) => !names.includes(".gitignore"))).toEqual([]);
   });
 
   test("Ctrl-C leaves no temp file either", async () => {

@@ -69,6 +69,12 @@ test.runIf(process.platform === "linux")(
   },
 );
 
+test("a process that may start no thread does the work alone", () => {
+  const flag = process.allowedNodeEnvironmentFlags.has("--permission") ? "--permission" : "--experimental-permission";
+  const env = { NODE_OPTIONS: `${flag} --allow-fs-read=* --allow-fs-write=*` };
+  expect(JSON.parse(withSession().ok(`${COMPACT} -j 2`, { env }).stdout).total.ok).toBe(1);
+});
+
 test("a write that fails on the second thread gives the usual message, and leaves nothing", () => {
   const dir = withSession();
   const { status, stderr } = shell(dir, "ulimit -f 6000; ctxwin compact a.jsonl --in-place -j 2");

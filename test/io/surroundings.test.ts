@@ -1,10 +1,15 @@
-import { lstatSync, symlinkSync } from "node:fs";
+import { existsSync, lstatSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { runWith, shell } from "../support/faults.js";
 import { toJsonl } from "../support/files.js";
 import { CHAT, ORPHAN, PROMPT, STORE, Workdir } from "../support/workdir.js";
 
 describe("a disk that fills during a write", () => {
+  test.runIf(existsSync("/dev/full"))("is not blamed on the input", () => {
+    const { stderr } = shell(new Workdir({ "a.jsonl": CHAT }), "ctxwin compact a.jsonl --discard > /dev/full");
+    expect(stderr).toContain("cannot write to stdout: no space left");
+  });
+
   test("leaves everything as it was", () => {
     const dir = new Workdir({ "a.jsonl": CHAT });
     const { status, stderr } = shell(dir, "ulimit -f 8; ctxwin compact a.jsonl --in-place");

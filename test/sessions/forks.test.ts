@@ -134,3 +134,9 @@ describe("a Codex fork that holds only its own turns", () => {
     dir.refuses(["compact", child, "--fork"], "the parent rollout that it continues was not found");
   });
 });
+
+test("a walk does not fork the forks of an earlier one", () => {
+  const dir = new Workdir({ "sessions/a.jsonl": fixtureText("session.jsonl") });
+  dir.ok("compact sessions --fork");
+  expect(dir.report("compact sessions --fork").report.total).toMatchObject({ ok: 1, skipped: 1 });
+});

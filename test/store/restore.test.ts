@@ -131,3 +131,18 @@ describe("what version 1 stored", () => {
     ]);
   });
 });
+
+test("the report says when an earlier run is left to undo", () => {
+  const { dir } = compacted();
+  dir.ok("compact a.jsonl --in-place --max-messages 4");
+  const saysSo = () => dir.ok("restore a.jsonl --in-place").stdout.includes("An earlier run can be undone too");
+  expect([saysSo(), saysSo()]).toEqual([true, false]);
+});
+
+test("a mirrored tree comes back whole, with the files that no run changed", () => {
+  const dir = new Workdir({ "logs/a.jsonl": CHAT, "logs/short.jsonl": TURN });
+  dir.ok("compact logs --out-dir out");
+  const { report } = dir.report("restore out --out-dir back");
+  expect(report.files.map(({ status }) => status)).toEqual(["ok", "skipped"]);
+  expect([dir.read("back/a.jsonl"), dir.read("back/short.jsonl")]).toEqual([CHAT, TURN]);
+});

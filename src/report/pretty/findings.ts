@@ -26,7 +26,7 @@ export function refusalLines(file: FileReport, command: CommandName, screen: Scr
   const remedies = [
     errors.some(({ fixable }) => fixable) && 'Add --repair to fix the transcript first, or run "ctxwin repair".',
     errors.some(({ rule }) => rule === "over-budget") &&
-      "Raise --budget to that size, or move out the newest results too with a lower --evict-over.",
+      `Raise --budget to that size.${file.tools.length > 0 ? " If the newest results are large, a lower --evict-over moves them out too." : ""}`,
     (file.conversations ?? 0) > 1 && "--rejects FILE sets such conversations aside.",
   ];
   const verdict = ["Nothing was written.", ...remedies.filter(Boolean)].join(" ");

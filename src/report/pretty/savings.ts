@@ -73,7 +73,7 @@ function fileRows({ files }: Report, screen: Screen): string[] {
 }
 
 function diskText({ files, total, dryRun }: Report): string | undefined {
-  const stored = `${formatBytes(total.storeBytes)} (${plural(total.spillFiles, "spill file")})`;
+  const stored = `${formatBytes(total.storeBytes)} (${total.spillFiles > 0 ? `${plural(total.spillFiles, "spill file")}, ` : ""}undo)`;
   if (dryRun || files.every(({ output }) => output === "-"))
     return total.storeBytes > 0 ? `${stored} ${dryRun ? "would be added" : "added"} to the store` : undefined;
   const net = `${total.diskBytes > 0 ? "+" : ""}${formatBytes(total.diskBytes)} net`;
@@ -107,18 +107,20 @@ function placeLines(report: Report): string[] {
 function fixLines({ path, fixes = [] }: FileReport, { style }: Screen): string[] {
   return fixes.map(
     ({ line, message, action, rule }) =>
-      `${displayPath(path)}:${line}: ${style.green("fixed")}: ${printable(`${message}: ${action}`)} ${style.dim(`[${rule}]`)}`,
+      `${displayPath(path)}:${line}: ${style.green("fixed")}: ${printable(`${message}; ${action}`)} ${style.dim(`[${rule}]`)}`,
   );
 }
 
 export function remarkLines(report: Report, screen: Screen): string[] {
   const { files } = report;
   const notes = files.length === 1 ? (files[0]?.notes ?? []) : [];
-  const warnings = [...new Set([...files.flatMap((file) => file.warnings), ...report.warnings])];
-  const shown = [
-    ...warnings.slice(0, 5),
-    ...(warnings.length > 5 ? [`and ${warnings.length - 5} more; --json lists all`] : []),
-  ];
+  const warnings = files.flatMap(({ path, warnings: own }) =>
+    files.length === 1 ? own : own.map((warning) => `${displayPath(path)}: ${warning}`),
+  );
+  // A batch's files mostly say the same thing.
+  const most = files.length === 1 ? warnings.length : 2;
+  const more = warnings.length > most ? [`and ${warnings.length - most} more; --json lists all`] : [];
+  const shown = [...report.warnings, ...warnings.slice(0, most), ...more];
   return [
     ...notes.map(printable),
     ...shown.map((warning) => `${screen.style.yellow("warning")}: ${printable(warning)}`),
@@ -135,6 +137,9 @@ export function savingsLines(report: Report, screen: Screen): string[] {
   const fixes = done.flatMap((each) => fixLines(each, screen));
   const remarks = [
     ...(command === "repair" && fixes.length === 0 ? ["There was nothing to repair."] : []),
+    ...(report.total.invalid > 0
+      ? [`The totals count ${plural(report.total.invalid, "invalid file")} as unchanged.`]
+      : []),
     ...(file ? findingLines(file.path, file.findings, 2, screen) : skippedLines(report, screen)),
     ...remarkLines(report, screen),
   ];
@@ -144,6 +149,9 @@ export function savingsLines(report: Report, screen: Screen): string[] {
     ...(fixes.length > 0 ? [""] : []),
     screen.style.bold(title),
     ...(policy ? wrap(`Policy ${printable(policy)}`, screen) : []),
+    ...(policy && report.config
+      ? [`Config ${fitPath(printable(report.config), screen.columns - "Config ".length)}`]
+      : []),
     ...(file ? [] : fileRows(report, screen)),
     ...sizeLines(report, screen),
     ...savingLines(report, screen),
