@@ -11,7 +11,7 @@ import { type Case, measure } from "./measure.js";
 
 const SMALL_BYTES = 80_000;
 const BATCH_FILES = 1000;
-const BATCH_FILE_BYTES = 80_000;
+const BATCH_FILE_BYTES = [SMALL_BYTES, 400_000];
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -46,6 +46,7 @@ function large(): void {
     node("parse only", fileURLToPath(new URL("parse-only.mjs", import.meta.url)), file),
     node("validate", BIN, "validate", file),
     node("compact -o", BIN, "compact", file, "-o", "out.jsonl"),
+    node("compact -o --jobs 1", BIN, "compact", file, "-o", "out.jsonl", "--jobs", "1"),
     { ...node("compact in a pipe", BIN, "compact"), piped: file },
     ...(values.budget
       ? [node("compact --budget", BIN, "compact", file, "-o", "out.jsonl", "--budget", values.budget)]
@@ -61,14 +62,18 @@ function small(): void {
   compare(`One session of ${(statSync(file).size / 1e3).toFixed(0)} KB`, cases, Number(values.runs) * 8 + 1);
 }
 
-function batch(): void {
-  const logs = join(folder, "logs");
+function batchOf(bytes: number): void {
+  const logs = join(folder, `logs-${bytes}`);
   mkdirSync(logs);
-  for (let seed = 0; seed < BATCH_FILES; seed++) generateSession(join(logs, `${seed}.jsonl`), BATCH_FILE_BYTES, seed);
+  for (let seed = 0; seed < BATCH_FILES; seed++) generateSession(join(logs, `${seed}.jsonl`), bytes, seed);
   const cases = ["2", "1"].map((jobs) =>
     node(`compact --jobs ${jobs}`, BIN, "compact", logs, "--out-dir", "out", "--jobs", jobs),
   );
   compare(`${BATCH_FILES} sessions of ${(statSync(join(logs, "0.jsonl")).size / 1e3).toFixed(0)} KB`, cases);
+}
+
+function batch(): void {
+  for (const bytes of BATCH_FILE_BYTES) batchOf(bytes);
 }
 
 try {
