@@ -5,6 +5,7 @@
 
 const FAULT: usize = 0;
 const VECTOR_BYTES: usize = 16;
+const BLOCK_BYTES: usize = 64;
 
 const QUOTE: u32 = 0x22;
 const COMMA: u32 = 0x2c;
@@ -81,16 +82,21 @@ function stopsAt(at: usize): u64 {
   return i8x16.bitmask(v128.or(marks, i8x16.le_u(bytes, i8x16.splat(0x1f))));
 }
 
+function stopsInBlock(at: usize): u64 {
+  const low = inline.always(stopsAt(at)) | (inline.always(stopsAt(at + 16)) << 16);
+  return low | (inline.always(stopsAt(at + 32)) << 32) | (inline.always(stopsAt(at + 48)) << 48);
+}
+
 function skipString(at: usize): usize {
   if (byteAt(at++) !== QUOTE) return FAULT;
-  for (let block = at; at !== FAULT; block += 2 * VECTOR_BYTES) {
-    let stops = inline.always(stopsAt(block)) | (inline.always(stopsAt(block + VECTOR_BYTES)) << VECTOR_BYTES);
+  for (let block = at; at !== FAULT; block += BLOCK_BYTES) {
+    let stops = inline.always(stopsInBlock(block));
     for (; stops !== 0 && at !== FAULT; stops &= stops - 1) {
       const stop = block + <usize>ctz(stops);
       // It is part of the escape before it.
       if (stop < at) continue;
       if (byteAt(stop) === QUOTE) return stop + 1;
-      at = byteAt(stop) === BACKSLASH ? skipEscape(stop) : FAULT;
+      at = byteAt(stop) === BACKSLASH ? inline.always(skipEscape(stop)) : FAULT;
     }
   }
   return FAULT;

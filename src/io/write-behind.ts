@@ -86,7 +86,8 @@ export class WriteBehind implements Writer {
     }
     if (this.#nextOffset() + bytes.length > (this.#filling.slot + 1) * SLOT_BYTES) this.#send();
     const start = this.#nextOffset();
-    this.#shared.memory.set(bytes, start);
+    // Quicker than `set`, where the memory is shared.
+    Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).copy(this.#shared.memory, start);
     this.#filling.writes.push({ place, start, end: start + bytes.length, guard });
   }
 
