@@ -53,6 +53,7 @@ const emptyBatch = (number: number): GuardedBatch => ({ number, slot: number % S
  */
 export class WriteBehind implements Writer {
   readonly #shared: Shared;
+  readonly #memory = Buffer.from(new SharedArrayBuffer(SLOTS * SLOT_BYTES));
   readonly #helper: Worker;
   /** Oldest first. */
   readonly #sent: GuardedBatch[] = [];
@@ -64,7 +65,7 @@ export class WriteBehind implements Writer {
       digest: new Uint8Array(new SharedArrayBuffer(DIGEST_BYTES)),
       hashed: sharedCounters(1),
       states: sharedCounters(SLOTS),
-      memory: new Uint8Array(new SharedArrayBuffer(SLOTS * SLOT_BYTES)),
+      memory: this.#memory,
     };
     const script = createRequire(import.meta.url).resolve("#write-behind");
     this.#helper = new Worker(script, { workerData: this.#shared, resourceLimits: RESOURCE_LIMITS });
@@ -86,8 +87,8 @@ export class WriteBehind implements Writer {
     }
     if (this.#nextOffset() + bytes.length > (this.#filling.slot + 1) * SLOT_BYTES) this.#send();
     const start = this.#nextOffset();
-    // Quicker than `set`, where the memory is shared.
-    Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).copy(this.#shared.memory, start);
+    // Into shared memory, `set` and `copy` move a word at a time, and `fill` a block.
+    if (bytes.length > 0) this.#memory.fill(bytes, start, start + bytes.length);
     this.#filling.writes.push({ place, start, end: start + bytes.length, guard });
   }
 
@@ -129,6 +130,6 @@ export class WriteBehind implements Writer {
     const batch = this.#sent.shift() as GuardedBatch;
     if (this.#takeBack(batch)) return;
     for (const { place, start, end, guard } of batch.writes)
-      DIRECT_WRITER.write(place, this.#shared.memory.subarray(start, end), guard);
+      DIRECT_WRITER.write(place, this.#memory.subarray(start, end), guard);
   }
 }
