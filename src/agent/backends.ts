@@ -1,9 +1,11 @@
 import { existsSync, readFileSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { StoreWriter } from "../store/store.js";
-import { SPILL_NAME, STORE_NAME } from "../transcript/spill-names.js";
+import { asPrefix, SPILL_NAME, STORE_NAME } from "../transcript/spill-names.js";
 
 export const DEFAULT_PREFIX = `${STORE_NAME}/`;
+
+const nameIn = (pointer: string): string => pointer.split(/[/\\:]/).at(-1) ?? "";
 
 /** Where the library stores what it moves out of the context. */
 export interface Backend {
@@ -23,7 +25,7 @@ export class FilesystemBackend implements Backend {
 
   constructor(directory: string = STORE_NAME, options: { pointerPrefix?: string } = {}) {
     this.directory = resolve(directory);
-    this.prefix = options.pointerPrefix ?? directory.replace(/\/?$/, "/");
+    this.prefix = asPrefix(options.pointerPrefix ?? directory);
   }
 
   write(name: string, content: string | Uint8Array): string {
@@ -39,8 +41,8 @@ export class FilesystemBackend implements Backend {
 
   /** The text behind a pointer's path, or null. Only the store's own files can be read, whatever the path. */
   read(pointer: string): string | null {
-    const path = join(this.directory, basename(pointer));
-    return SPILL_NAME.test(basename(pointer)) && existsSync(path) ? readFileSync(path, "utf8") : null;
+    const path = join(this.directory, nameIn(pointer));
+    return SPILL_NAME.test(nameIn(pointer)) && existsSync(path) ? readFileSync(path, "utf8") : null;
   }
 }
 
@@ -48,8 +50,11 @@ export class FilesystemBackend implements Backend {
 export class MemoryBackend implements Backend {
   /** The content by the path that its pointer gives. */
   readonly files = new Map<string, string | Uint8Array>();
+  readonly prefix: string;
 
-  constructor(readonly prefix: string = DEFAULT_PREFIX) {}
+  constructor(prefix: string = DEFAULT_PREFIX) {
+    this.prefix = asPrefix(prefix);
+  }
 
   write(name: string, content: string | Uint8Array): void {
     this.files.set(this.prefix + name, content);
@@ -57,7 +62,7 @@ export class MemoryBackend implements Backend {
 
   /** The text behind a pointer's path, or null. */
   read(pointer: string): string | null {
-    const content = this.files.get(this.prefix + basename(pointer));
+    const content = this.files.get(this.prefix + nameIn(pointer));
     return content === undefined ? null : Buffer.from(content).toString();
   }
 }

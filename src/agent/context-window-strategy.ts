@@ -39,6 +39,7 @@ function checkShape(config: ContextWindowConfig): void {
     if (!KEYS.includes(key)) refuse(`${label(key)} is not known. Allowed here: the keys ${KEYS.join(", ")}.`);
   }
   for (const key of SWITCHES) if (typeof (config[key] ?? true) !== "boolean") refuse(`${key} must be true or false.`);
+  if (!["auto", "keep"].includes(config.reasoning ?? "auto")) refuse("reasoning must be auto or keep.");
 }
 
 function policyFor(config: ContextWindowConfig): Policy {

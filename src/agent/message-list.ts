@@ -38,7 +38,7 @@ export class MessageList<Message> {
     }
     this.count = tokenCounter(policy.tokenizer);
     const meter = { count: this.count, names: options.names ?? false };
-    const builder = new OutlineBuilder(format ?? detectFormat(messages), { meter, format });
+    const builder = new OutlineBuilder(detectFormat(messages, format), { meter, format });
     for (const [index, message] of messages.entries()) {
       builder.add({ line: index + 1, start: index, end: index + 1, at: ROOT, use: "need", hasCopy: false }, message);
     }

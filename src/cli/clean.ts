@@ -15,7 +15,6 @@ import { print } from "./print.js";
 
 /** The path itself if it is a store, or else every store below it. */
 async function storesAt(path: string): Promise<string[]> {
-  if (!statOf(path)?.isDirectory()) return [];
   if (isStore(path) || listRecords(path).length > 0) return [path];
   const { default: fastGlob } = await import("fast-glob");
   const options = {
@@ -33,11 +32,11 @@ async function storesAt(path: string): Promise<string[]> {
 
 export async function clean(named: string | undefined, flags: Flags): Promise<void> {
   const path = resolve(named ?? (await loadOptions(findConfig(flags), flags)).spillDir ?? STORE_NAME);
-  const stores = await storesAt(path);
-  if (stores.length === 0)
+  if (!statOf(path)?.isDirectory())
     throw new CtxwinError(
       `there is no store at ${path}. Name a ${STORE_NAME} folder, or a folder above some, such as ~/.claude/projects for that agent's sessions.`,
     );
+  const stores = await storesAt(path);
   const { olderThan = 0, dryRun = false } = flags;
   const cleaned = [];
   for (const store of stores) cleaned.push(await cleanStore(store, Date.now() - olderThan, dryRun));
@@ -46,6 +45,8 @@ export async function clean(named: string | undefined, flags: Flags): Promise<vo
     ({ store, undoRecords, spills, bytes }) =>
       `${dryRun ? "Would remove" : "Removed"} ${plural(undoRecords, "undo record")} and ${plural(spills, "spill file")} (${formatBytes(bytes)}) from ${printable(store)}`,
   );
+  // A nightly job meets this until its first cut.
+  if (lines.length === 0) lines.push(`There is no store under ${printable(path)}, so nothing was removed.`);
   if (!flags.quiet)
     await print("stdout", flags.json ? [jsonText({ version: REPORT_VERSION, dryRun, stores: cleaned })] : lines);
 }

@@ -69,7 +69,24 @@ export class Detector {
   }
 }
 
-export function detectFormat(records: readonly unknown[]): Format {
+export function fits(format: Format, record: unknown): boolean {
+  return isObject(record) && (format.claims(record) || Boolean(format.absorbs?.includes(claimant(record)?.name ?? "")));
+}
+
+/** For a named format that no record fits. Read as that, calls would pass unchecked, or be cut from their results. */
+export function refuseWrongFormat(named: Format, other: Format | undefined): void {
+  if (!other && !named.isSession) return;
+  throw new CtxwinError(
+    `no record looks like ${named.name}${other ? `, and some look like ${other.name}` : ""}. Leave out --from, or the library's format option.`,
+  );
+}
+
+export function detectFormat(records: readonly unknown[], named?: Format): Format {
+  if (named) {
+    if (records.length > 0 && !records.some((record) => fits(named, record)))
+      refuseWrongFormat(named, records.map(claimant).find(Boolean));
+    return named;
+  }
   const detector = new Detector();
   for (const record of records) {
     const format = detector.weigh(record);
@@ -82,7 +99,7 @@ export function detectFormat(records: readonly unknown[]): Format {
 export function refuseConflict(format: Format, record: JsonObject, where: () => string): void {
   if (format.isSession || format.claims(record)) return;
   const other = claimant(record);
-  if (!other || format.absorbs?.includes(other.name)) return;
+  if (!other || fits(format, record)) return;
   throw new CtxwinError(
     `conflicting formats: ${where()} looks like ${other.name}, but other messages look like ${format.name}. Split the file, or use --from NAME to force one.`,
   );

@@ -83,7 +83,7 @@ export function readContainer(
   options: ReadOptions,
   lineOf: (index: number) => number = () => record.line,
 ): Transcript {
-  const format = options.format ?? detectFormat(container.messages);
+  const format = detectFormat(container.messages, options.format);
   if (format.isSession) {
     throw new CtxwinError(`${format.name} records must be one on each line. Convert the list with: jq -c '.[]'`);
   }

@@ -1,11 +1,10 @@
 import { isUtf8 } from "node:buffer";
-import { CtxwinError, NotATranscriptError } from "../errors.js";
+import { NotATranscriptError } from "../errors.js";
 import { containerOf, isConversation } from "../formats/container.js";
-import { Detector } from "../formats/detect.js";
+import { Detector, fits, refuseWrongFormat } from "../formats/detect.js";
 import type { Format } from "../formats/format.js";
 import { type Line, linesOf } from "../io/lines.js";
 import type { Source } from "../io/source.js";
-import { isObject } from "../json/value.js";
 import { notUtf8, parseRecord } from "./parse-record.js";
 
 export type Layout =
@@ -57,13 +56,7 @@ export function detectLayout(source: Source, forced: Format | undefined): Layout
     if (!detector.sawMessage && (isConversation(parsed.value) || (forced && !format && containerOf(parsed.value)))) {
       return { name: "conversations" };
     }
-    if (
-      forced &&
-      isObject(parsed.value) &&
-      (forced.claims(parsed.value) || forced.absorbs?.includes(format?.name ?? ""))
-    ) {
-      return { name: "messages", format: forced };
-    }
+    if (forced && fits(forced, parsed.value)) return { name: "messages", format: forced };
     if (format && !forced) return { name: "messages", format };
     other ??= format;
   }
@@ -72,11 +65,6 @@ export function detectLayout(source: Source, forced: Format | undefined): Layout
     throw new NotATranscriptError("the input is empty. Name a transcript, as in: ctxwin compact session.jsonl");
   if (binary !== undefined && !detector.sawMessage) throw notUtf8(binary);
   if (records === 0) return document;
-  // Read as the wrong format, its calls would pass unchecked, or be repaired away.
-  if (forced && (other || forced.isSession)) {
-    throw new CtxwinError(
-      `no record looks like ${forced.name}${other ? `, and some look like ${other.name}` : ""}. Leave out --from.`,
-    );
-  }
+  if (forced) refuseWrongFormat(forced, other);
   return { name: "messages", format: forced ?? detector.fallback() };
 }

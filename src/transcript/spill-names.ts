@@ -14,6 +14,11 @@ export function spillName(content: string | Uint8Array, extension: string, digit
   return `${hash("sha256", content).slice(0, digits)}.${extension}`;
 }
 
+/** A prefix that does not end in a separator is a folder. */
+export function asPrefix(text: string): string {
+  return text.replace(/[^/\\:]$/, "$&/");
+}
+
 export function extensionOf(name: string): string {
   return name.slice(name.lastIndexOf(".") + 1);
 }

@@ -31,6 +31,17 @@ describe.each<[string, (backend: Backend) => Promise<string>]>([
     expect(statSync(pointer).mode & 0o777).toBe(0o600);
   });
 
+  test.each([
+    ["/mnt/store", "/mnt/store/"],
+    ["store:", "store:"],
+  ])("the prefix %s gives pointers that can be read back", async (pointerPrefix, start) => {
+    for (const backend of [new FilesystemBackend(scratch(), { pointerPrefix }), new MemoryBackend(pointerPrefix)]) {
+      const pointer = await spill(backend);
+      expect(pointer.replace(/[0-9a-f]{12}\.txt$/, "")).toBe(start);
+      expect(backend.read(pointer)).toBe(content);
+    }
+  });
+
   test("FilesystemBackend takes a pointer prefix", async () => {
     const backend = new FilesystemBackend(scratch(), { pointerPrefix: "/mnt/$&/" });
     const pointer = await spill(backend);

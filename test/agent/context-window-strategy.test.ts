@@ -75,6 +75,7 @@ describe("errors", () => {
   test.each([
     [{ maxMessage: 3 }, "maxMessage is not known"],
     [{ keepSystem: "no" }, "keepSystem must be true or false"],
+    [{ reasoning: "drop" }, "reasoning must be auto or keep"],
     [3, "The config must be an object"],
   ])("the config %j is refused", (config, message) => {
     const apply = () => strategy.apply(history, config as ContextWindowConfig);

@@ -18,10 +18,16 @@ const POLICIES: Record<string, PolicyOptions> = {
 describe.each(readdirSync(fixture("formats")))("%s", (name) => {
   const path = fixture(`formats/${name}`);
 
+  test("its own format can be named at every length of the history", () => {
+    const messages = readJsonl(path);
+    for (let length = 0; length <= messages.length; length++)
+      expect(() => validate(messages.slice(0, length), { format: basename(name, ".jsonl") })).not.toThrow();
+  });
+
   test.each(Object.entries(POLICIES))("compact gives what the command gives: %s", async (_, policy) => {
     const folder = scratch();
     const to = join(folder, "out.jsonl");
-    const file = await run("compact", path, { to, policy, pointerPrefix: "spills/" });
+    const file = await run("compact", path, { to, policy, pointerPrefix: "spills" });
     const backend = new MemoryBackend("spills/");
     const { messages, report } = await compact(deepFreeze(readJsonl(path)), { ...policy, backend });
 
@@ -40,4 +46,22 @@ describe.each(readdirSync(fixture("formats")))("%s", (name) => {
     expect(findings.length).toBeGreaterThan(0);
     expect(validate(deepFreeze(damaged))).toEqual(findings);
   });
+});
+
+test("pointerPrefix names a folder, with or without its slash", async () => {
+  const messages = readJsonl(fixture("formats/openai-chat.jsonl"));
+  const options = { prune: { keepLast: 1 }, pointerPrefix: "/mnt/store", backend: new MemoryBackend() };
+  expect((await compact(messages, options)).report.spills[0]).toMatch(/^\/mnt\/store\/[0-9a-f]{12}\.txt$/);
+});
+
+test.each(["anthropic", "pi"])("naming the format %s for OpenAI messages is refused everywhere", async (format) => {
+  const messages = readJsonl(fixture("formats/openai-chat.jsonl"));
+  const refusal = `no record looks like ${format}, and some look like openai-chat`;
+  expect(() => validate(messages, { format })).toThrow(refusal);
+  await expect(compact(messages, { format, backend: null })).rejects.toThrow(refusal);
+  for (const records of [messages, [{ messages }], [{ messages }, { messages }]]) {
+    const path = writeJsonl(scratch(), "in.jsonl", records);
+    const { error, findings } = await run("validate", path, { from: format });
+    expect(error ?? findings[0].message).toContain(refusal);
+  }
 });

@@ -55,6 +55,11 @@ test("spares the user's own files in a folder that served as a store", () => {
   expect(dir.files("assets")).toEqual([".gitignore", "0123456789abcdef.png"]);
 });
 
+test("a folder in which nothing has been cut yet is no failure", () => {
+  const dir = new Workdir({ "logs/a.jsonl": CHAT });
+  expect(dir.ok("clean logs --older-than 1d").stdout).toContain("There is no store under");
+});
+
 test.each([
   ["clean", "--older-than"],
   ["clean --older-than 1d", "there is no store at"],
