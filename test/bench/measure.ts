@@ -23,6 +23,8 @@ const median = (values: number[]) => values.toSorted((a, b) => a - b)[Math.floor
 function runOnce({ name, command, piped }: Case, cwd: string) {
   rmSync(cwd, { recursive: true, force: true });
   mkdirSync(cwd);
+  // Otherwise the kernel finishes the last run's writes on a core that this run may need.
+  spawnSync("sync");
   const [program, ...args] = piped ? ["sh", "-c", 'cat "$0" | "$@"', piped, ...command] : command;
   const stdout = openSync(join(cwd, "stdout"), "w");
   const start = performance.now();
