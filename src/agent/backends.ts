@@ -1,11 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { StoreWriter } from "../store/store.js";
-import { asPrefix, SPILL_NAME, STORE_NAME } from "../transcript/spill-names.js";
+import { asPrefix, nameIn, SPILL_NAME, STORE_NAME } from "../transcript/spill-names.js";
 
 export const DEFAULT_PREFIX = `${STORE_NAME}/`;
-
-const nameIn = (pointer: string): string => pointer.split(/[/\\:]/).at(-1) ?? "";
 
 /** Where the library stores what it moves out of the context. */
 export interface Backend {

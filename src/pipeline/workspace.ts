@@ -1,4 +1,4 @@
-import { basename, dirname } from "node:path";
+import { dirname } from "node:path";
 import { ensure } from "../collections.js";
 import type { Format } from "../formats/format.js";
 import { STDIN } from "../io/input.js";
@@ -11,6 +11,7 @@ import { folderOf, prefixFor } from "../store/locate.js";
 import { StoreWriter } from "../store/store.js";
 import { UndoWriter } from "../store/undo-writer.js";
 import { type Outline, partsWithPointers, pointersOf } from "../transcript/outline.js";
+import { nameIn } from "../transcript/spill-names.js";
 import type { LineMap } from "./line-map.js";
 import type { Run } from "./run.js";
 import { Splicer } from "./splicer.js";
@@ -58,7 +59,7 @@ export class Workspace {
     const folder = folderOf(this.target.path);
     if (folderOf(job.path) === folder || !spills.readRelative(pointer)) return "";
     // Without a store of its own, the output points at the spill where it lies.
-    return (this.prefix ?? prefixFor(dirname(spills.find(pointer) ?? ""), folder)) + basename(pointer);
+    return (this.prefix ?? prefixFor(dirname(spills.find(pointer) ?? ""), folder)) + nameIn(pointer);
   }
 
   /** Copies the spills that earlier pointers in the output need, and keeps `clean` from removing them. */
@@ -66,8 +67,8 @@ export class Workspace {
     for (const pointer of partsWithPointers(messages).flatMap(pointersOf)) {
       const content =
         this.prefix !== null && this.#repointed.get(pointer) ? this.run.spills.readRelative(pointer) : undefined;
-      if (content) this.#store.put(basename(pointer), content);
-      else this.#store.used.add(basename(pointer));
+      if (content) this.#store.put(nameIn(pointer), content);
+      else this.#store.used.add(nameIn(pointer));
     }
   }
 

@@ -2,7 +2,7 @@ import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { STDIN } from "../io/input.js";
 import { realTarget } from "../io/paths.js";
-import { extensionOf, SPILL_NAME, STORE_NAME, spillName } from "../transcript/spill-names.js";
+import { extensionOf, nameIn, SPILL_NAME, STORE_NAME, spillName } from "../transcript/spill-names.js";
 import { GITIGNORE } from "./staging.js";
 
 export function isStore(directory: string): boolean {
@@ -55,7 +55,7 @@ export class SpillFinder {
   }
 
   #search(pointer: string): string | undefined {
-    const name = basename(pointer);
+    const name = nameIn(pointer);
     if (!SPILL_NAME.test(name) || pointer.includes("\0")) return undefined;
     this.#stores ??= storesFor(this.transcriptPath, this.spillDir);
     const named = resolve(folderOf(this.transcriptPath), dirname(pointer));
@@ -67,6 +67,6 @@ export class SpillFinder {
   readRelative(pointer: string): Buffer | undefined {
     const path = isAbsolute(pointer) ? undefined : this.find(pointer);
     const content = path === undefined ? undefined : readFileSync(path);
-    return content && isSpill(basename(pointer), content) ? content : undefined;
+    return content && isSpill(nameIn(pointer), content) ? content : undefined;
   }
 }

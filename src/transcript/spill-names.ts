@@ -19,6 +19,11 @@ export function asPrefix(text: string): string {
   return text.replace(/[^/\\:]$/, "$&/");
 }
 
+/** What follows a pointer's prefix. */
+export function nameIn(pointer: string): string {
+  return pointer.split(/[/\\:]/).at(-1) ?? "";
+}
+
 export function extensionOf(name: string): string {
   return name.slice(name.lastIndexOf(".") + 1);
 }

@@ -26,6 +26,16 @@ test("removes old undo records, and the spills that no newer run uses", () => {
   expect(dir.ok("restore new.jsonl").stdout).toBe(chatOf(exchange("c", SHARED)));
 });
 
+test.each(["/mnt/store/", "store:"])("keeps a spill behind an earlier pointer with the prefix %s", (prefix) => {
+  const dir = new Workdir({ "a.jsonl": chatOf(exchange("a", OLD), exchange("b", SHARED)) });
+  dir.ok(`compact a.jsonl --in-place --keep-last 1 --pointer-prefix ${prefix}`);
+  for (const name of dir.files()) dir.age(name, 40);
+  dir.ok(`compact a.jsonl --in-place --keep-last 0 --pointer-prefix ${prefix}`);
+  dir.ok("clean --older-than 30d");
+  expect(dir.files(STORE)).toContain(spillName(OLD, "txt"));
+  dir.ok("validate a.jsonl --rule missing-spill=error");
+});
+
 test("--dry-run only tells", () => {
   const dir = twoRuns();
   const before = dir.snapshot();
