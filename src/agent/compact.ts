@@ -6,7 +6,6 @@ import { adviceFor, unmatchedToolWarnings } from "../report/advice.js";
 import { Tally } from "../report/tally.js";
 import type { Summary } from "../report/types.js";
 import { budgetFinding, type Finding, isError } from "../rules/check.js";
-import { asPrefix } from "../transcript/spill-names.js";
 import { type Backend, DEFAULT_PREFIX, FilesystemBackend } from "./backends.js";
 import { InvalidTranscriptError } from "./errors.js";
 import { MessageList } from "./message-list.js";
@@ -53,7 +52,7 @@ export async function compact<Message>(
   if (backend !== null && typeof backend.write !== "function") {
     throw new InvalidOptionsError("backend must be null or have a write(name, content) method.");
   }
-  const prefix = (checked.pointerPrefix && asPrefix(checked.pointerPrefix)) ?? backend?.prefix ?? DEFAULT_PREFIX;
+  const prefix = checked.pointerPrefix ?? backend?.prefix ?? DEFAULT_PREFIX;
 
   const list = new MessageList(messages, policy, { format, names: true });
   const { outline } = list.transcript;

@@ -99,7 +99,7 @@ export function detectFormat(records: readonly unknown[], named?: Format): Forma
 export function refuseConflict(format: Format, record: JsonObject, where: () => string): void {
   if (format.isSession || format.claims(record)) return;
   const other = claimant(record);
-  if (!other || fits(format, record)) return;
+  if (!other || format.absorbs?.includes(other.name)) return;
   throw new CtxwinError(
     `conflicting formats: ${where()} looks like ${other.name}, but other messages look like ${format.name}. Split the file, or use --from NAME to force one.`,
   );

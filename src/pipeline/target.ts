@@ -10,7 +10,7 @@ import type { Writer } from "../io/writer.js";
 import type { Agent } from "../sessions/agent.js";
 import { agentFor } from "../sessions/agents.js";
 import { folderOf, prefixFor } from "../store/locate.js";
-import { asPrefix, STORE_NAME } from "../transcript/spill-names.js";
+import { STORE_NAME } from "../transcript/spill-names.js";
 import type { Run } from "./run.js";
 
 function plannedPath({ job: { path, destination }, settings }: Run): string {
@@ -32,9 +32,8 @@ export function storePlace(run: Run, format: Format | undefined): { store: strin
     settings.spillDir === undefined
       ? join(root === undefined ? folder : realTarget(root), STORE_NAME)
       : realTarget(settings.spillDir);
-  const given = settings.pointerPrefix && asPrefix(settings.pointerPrefix);
   // An agent's working directory is not the folder of its session file.
-  return { store, prefix: given ?? prefixFor(store, format?.isSession ? undefined : folder) };
+  return { store, prefix: settings.pointerPrefix ?? prefixFor(store, format?.isSession ? undefined : folder) };
 }
 
 /** Where one run's transcript goes, and the checks that make it safe to put it there. */

@@ -4,6 +4,7 @@ import { valueAt } from "../json/value.js";
 import { RULE_NAMES } from "../rules/index.js";
 import { SEVERITIES } from "../rules/severity.js";
 import { label } from "../text.js";
+import { asPrefix } from "../transcript/spill-names.js";
 import { TOKENIZERS } from "../transcript/tokens.js";
 import { type CheckedOptions, PRESET_NAMES, PRUNE_MODES, REASONING_MODES } from "./options.js";
 
@@ -56,7 +57,10 @@ const schema = section({
   maxWarnings: integer(0),
   spillDir: z.string("a path").check(z.minLength(1, "a path")),
   // A stub is recognised as one line, also inside JSON arguments.
-  pointerPrefix: text.check(z.regex(/^[^\p{Cc}"]*$/u, "text without control characters or double quotes")),
+  pointerPrefix: text.check(
+    z.regex(/^[^\p{Cc}"]*$/u, "text without control characters or double quotes"),
+    z.overwrite(asPrefix),
+  ),
 });
 
 /** Options that the schema refuses. */

@@ -27,7 +27,7 @@ describe.each(readdirSync(fixture("formats")))("%s", (name) => {
   test.each(Object.entries(POLICIES))("compact gives what the command gives: %s", async (_, policy) => {
     const folder = scratch();
     const to = join(folder, "out.jsonl");
-    const file = await run("compact", path, { to, policy, pointerPrefix: "spills" });
+    const file = await run("compact", path, { to, policy, pointerPrefix: "spills/" });
     const backend = new MemoryBackend("spills/");
     const { messages, report } = await compact(deepFreeze(readJsonl(path)), { ...policy, backend });
 
