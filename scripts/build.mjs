@@ -1,16 +1,10 @@
 // Bundles the command and the library, because loading hundreds of modules would triple a small run's time.
 import { copyFileSync, rmSync } from "node:fs";
-import asc from "assemblyscript/asc";
 import { build } from "esbuild";
 
 const shared = { bundle: true, platform: "node", target: "node20", outdir: "dist", logLevel: "warning" };
 
 rmSync("dist", { recursive: true, force: true });
-const wasmFlags = ["-O3", "--enable", "simd", "--runtime", "stub", "--noAssert", "--importMemory"];
-const { error } = await asc.main(["assembly/sieve.ts", "-o", "dist/sieve.wasm", ...wasmFlags], {
-  stderr: process.stderr,
-});
-if (error) throw error;
 await build({ ...shared, entryPoints: ["src/index.ts"], format: "esm", external: ["./lazy-tokenizers.cjs"] });
 copyFileSync("src/policy/lazy-tokenizers.cjs", "dist/lazy-tokenizers.cjs");
 // CommonJS, because Node's ES module loader is slow to start.

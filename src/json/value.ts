@@ -50,10 +50,3 @@ export function nestsDeeperThan(value: unknown, depth: number): boolean {
   for (const key in value) if (nestsDeeperThan((value as JsonObject)[key], depth - 1)) return true;
   return false;
 }
-
-/** The keys of a record that a reader looks at. Under `true` it may look at anything. */
-export interface WantedKeys {
-  readonly [key: string]: WantedKeys | true;
-}
-
-export const wholly = (...keys: string[]): WantedKeys => Object.fromEntries(keys.map((key) => [key, true]));

@@ -1,5 +1,4 @@
 import type { Change, RecordView } from "../json/change.js";
-import type { WantedKeys } from "../json/value.js";
 import { type JsonObject, ROOT } from "../json/value.js";
 import type { CallPart, Message, Part, Role, Row, Traits } from "../transcript/outline.js";
 import type { ProviderName } from "../transcript/providers.js";
@@ -108,8 +107,6 @@ export interface Format {
   textCalls?: string;
   /** Formats whose messages this one also reads. */
   absorbs?: readonly string[];
-  /** Every key that the reader looks at. Listing them pays where records hold much else, which is then not parsed. */
-  wantedKeys?: WantedKeys;
   /** Whether the record has a mark that only this format leaves. */
   claims(record: JsonObject): boolean;
   reader(parts: PartReader): Reader;

@@ -16,8 +16,6 @@ export interface Meter {
 
 /** Counts texts, and notices half a character in them on the way. */
 export class Gauge {
-  /** Off for a record that is known to hold no lone one. */
-  seeksSurrogates = true;
   sawLoneSurrogate = false;
   readonly planning: Meter["planning"];
   readonly reread: ViewOf | undefined;
@@ -29,11 +27,11 @@ export class Gauge {
   }
 
   checkJson(json: string): void {
-    if (this.seeksSurrogates && hasLoneSurrogate(json)) this.sawLoneSurrogate = true;
+    if (hasLoneSurrogate(json)) this.sawLoneSurrogate = true;
   }
 
   count(text: string, prefix = ""): number {
-    if (this.seeksSurrogates && !text.isWellFormed()) this.sawLoneSurrogate = true;
+    if (!text.isWellFormed()) this.sawLoneSurrogate = true;
     return this.meter.count(prefix + text);
   }
 }

@@ -11,9 +11,8 @@ import { invalidLine, rowOf } from "./bad-records.js";
 import { parsePath, pathText } from "./container.js";
 import { claimant, isPlainMessage } from "./detect.js";
 import type { Layout } from "./layout.js";
-import { lineParser } from "./line-parser.js";
 import { OutlineBuilder, type ReadOptions, type Transcript } from "./outline-builder.js";
-import { notUtf8 } from "./parse-record.js";
+import { notUtf8, parseRecord } from "./parse-record.js";
 
 const CONVERSATION_KEY = /^(?:conv(?:ersation)?|session|thread|chat)_?id$/i;
 
@@ -67,12 +66,11 @@ export async function readMessageLines(
     const message = valueAt(value, inner);
     return claimant(message)?.name === format.name || (!format.isSession && isPlainMessage(message));
   };
-  const parse = lineParser(inner.length > 0 || groupKey ? undefined : format.wantedKeys, source.size);
   let builder = new OutlineBuilder(format, options);
   let unreadCalls: number | undefined;
 
   for (const line of linesOf(source)) {
-    const parsed = parse(line);
+    const parsed = parseRecord(line.bytes, line.number);
     if (!parsed.ok && !parsed.isText) throw notUtf8(line.number, line.bytes);
     const record = parsed.ok ? parsed.value : undefined;
     const message = valueAt(record, inner);
@@ -89,7 +87,7 @@ export async function readMessageLines(
     } else if (isAside(message, format))
       builder.addDefect({ kind: "unknown-message", row: rowOf(line), message: "this record is no message" });
     else {
-      builder.add(inner.length > 0 ? Object.assign(rowOf(line), { inner }) : rowOf(line), message, parsed.isWellFormed);
+      builder.add(inner.length > 0 ? Object.assign(rowOf(line), { inner }) : rowOf(line), message);
       mixture?.see(record);
     }
     if (pace.isDue(line.bytes.length)) await pace.pause("reading", line.end / source.size);

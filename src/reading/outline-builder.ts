@@ -66,8 +66,7 @@ export class OutlineBuilder {
     this.#reader.open?.(record, holder);
   }
 
-  add(row: Row, record: unknown, isWellFormed = false): void {
-    this.parts.gauge.seeksSurrogates = !isWellFormed;
+  add(row: Row, record: unknown): void {
     this.#addRow(row);
     try {
       if (!isObject(record)) throw new Malformed("it is not a JSON object");

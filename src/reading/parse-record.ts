@@ -4,9 +4,8 @@ import { containerEnd, containerStart, skipSpace, stringEnd } from "../json/scan
 import { isObject, nestsDeeperThan, tryParse } from "../json/value.js";
 import { MAX_NESTING, MIB } from "../limits.js";
 
-/** `isWellFormed` is set where the value is known to hold no lone surrogate. */
 export type Parsed =
-  | { ok: true; value: unknown; isWellFormed?: boolean }
+  | { ok: true; value: unknown }
   /** `isText` is false for JSON in another encoding than UTF-8. */
   | { ok: false; cause: string; isText: boolean };
 

@@ -12,11 +12,8 @@ import { shell } from "../support/faults.js";
 import { scratch } from "../support/files.js";
 import { STORE, Workdir } from "../support/workdir.js";
 
-// Large files go through the sieve, which must not show in the result.
-
 const SESSION = join(scratch(), "large.jsonl");
 const COMPACT = "compact a.jsonl -o out.jsonl --pointer-prefix store/ --json";
-const WITHOUT_SIEVE = { env: { NODE_OPTIONS: "--jitless" } };
 const digestOf = (path: string) => hash("sha256", readFileSync(path));
 
 beforeAll(() => generateSession(SESSION, LARGE_BYTES * 1.2));
@@ -27,22 +24,11 @@ function withSession() {
   return dir;
 }
 
-/** Undo records name their folder. */
-const contents = (dir: Workdir) =>
-  dir.files().map((name) => (name.endsWith(".undo") ? "undo" : `${name} ${digestOf(dir.path(name))}`));
-
-test("the output, store and figures are those of JSON.parse, and restore is exact", () => {
-  const [quick, plain] = [withSession(), withSession()];
-  const [figures, plainFigures] = [quick.ok(COMPACT), plain.ok(COMPACT, WITHOUT_SIEVE)].map(({ stdout }) => ({
-    ...JSON.parse(stdout).files[0],
-    store: "",
-    warnings: [],
-  }));
-  expect(figures).toEqual(plainFigures);
-  expect(figures.spillFiles).toBeGreaterThan(1000);
-  expect(contents(quick)).toEqual(contents(plain));
-  quick.ok("restore out.jsonl -o back.jsonl");
-  expect(digestOf(quick.path("back.jsonl"))).toBe(digestOf(SESSION));
+test("a large session is restored exactly", () => {
+  const dir = withSession();
+  expect(JSON.parse(dir.ok(COMPACT).stdout).files[0].spillFiles).toBeGreaterThan(1000);
+  dir.ok("restore out.jsonl -o back.jsonl");
+  expect(digestOf(dir.path("back.jsonl"))).toBe(digestOf(SESSION));
 });
 
 test("faults are found, also in values that nobody reads", () => {
@@ -60,16 +46,12 @@ test("faults are found, also in values that nobody reads", () => {
   const dir = new Workdir({ "a.jsonl": lines.join("\n") });
   const { findings } = dir.report("validate a.jsonl").file;
   expect(findings.map(({ rule, line }) => [rule, line])).toEqual(expect.arrayContaining(expected));
-  expect(findings).toEqual(dir.report("validate a.jsonl", WITHOUT_SIEVE).file.findings);
 });
 
-test.runIf(process.platform === "linux")(
-  "a cap on address space that leaves no room for WebAssembly is no failure",
-  () => {
-    const { status, stderr } = shell(withSession(), `ulimit -v 4000000; ctxwin ${COMPACT}`);
-    expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
-  },
-);
+test.runIf(process.platform === "linux")("a cap on address space is no failure", () => {
+  const { status, stderr } = shell(withSession(), `ulimit -v 4000000; ctxwin ${COMPACT}`);
+  expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
+});
 
 test("a write that fails halfway gives the usual message, and leaves nothing", () => {
   const dir = withSession();

@@ -1,5 +1,5 @@
 import { pushTo } from "../../collections.js";
-import { asObject, asString, isObject, type JsonObject, textOf, type WantedKeys, wholly } from "../../json/value.js";
+import { asObject, asString, isObject, type JsonObject, textOf } from "../../json/value.js";
 import { Chain } from "../../kit/chain.js";
 import { type Format, Malformed, type Reader, type Reading, Unread } from "../../kit/format.js";
 import type { PartReader } from "../../kit/part-reader.js";
@@ -10,28 +10,6 @@ import { readAttachment } from "./attachments.js";
 import { findLive, hangsFromPrompts, markUnsent, messagesOf } from "./live.js";
 import { type ClaudeLink, type ClaudeRecords, USAGE } from "./records.js";
 import { claudeWriter } from "./writer.js";
-
-/** The commonest come first, since they are tried in order. A test checks that none is missing. */
-export const WANTED_KEYS: WantedKeys = {
-  ...wholly("parentUuid", "isSidechain", "cwd", "sessionId", "type", "uuid", "timestamp"),
-  message: {
-    ...wholly("role", "content", "id", "model", "parts", "tool_calls", "toolCalls", "cache_control"),
-    usage: wholly(...USAGE.inputs, USAGE.output),
-  },
-  toolUseResult: wholly("backgroundTaskId", "isAsync", "shell_id", "task_id"),
-  tool_use_result: {},
-  ...wholly(
-    "subtype",
-    "content",
-    "attachment",
-    "rendered",
-    "compactMetadata",
-    "leafUuid",
-    "logicalParentUuid",
-    "explicit",
-  ),
-  ...wholly("isMeta", "isCompactSummary", "isApiErrorMessage", "toolDenialKind", "parent_tool_use_id"),
-};
 
 const MESSAGE = ["message"];
 const COPIES = ["toolUseResult", "tool_use_result"].map((key) => ({ path: [key], display: true }) as const);
@@ -175,7 +153,6 @@ export const claudeCode: Format = {
   isSession: true,
   provider: "anthropic",
   traits: { adjacency: "reordered", heals: ["unanswered-call", "lone-surrogate"] },
-  wantedKeys: WANTED_KEYS,
   dialect: anthropic.dialect,
   reader: (parts) => new ClaudeReader(parts),
   claims: (record) =>
