@@ -1,8 +1,8 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, extname, join } from "node:path";
 import { expect, test } from "vitest";
-import { FORMAT_NAMES } from "../src/formats/index.js";
 import type { PolicyOptions } from "../src/policy/options.js";
+import { FORMAT_NAMES } from "../src/reading/formats.js";
 import { fixture, scratch } from "./support/files.js";
 import { errorsOf, expectOnlyEdits, restored } from "./support/promises.js";
 import { run } from "./support/run.js";

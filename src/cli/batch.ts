@@ -4,14 +4,14 @@ import { availableParallelism } from "node:os";
 import type { Worker } from "node:worker_threads";
 import { sumOf } from "../collections.js";
 import { STDIN } from "../io/input.js";
-import { Interrupted, onSignals, Pace, SIGNALS } from "../io/pace.js";
 import { statOf } from "../io/paths.js";
-import { compileCheaply } from "../io/tune-engine.js";
+import { Interrupted, onSignals, Progress, SIGNALS } from "../io/progress.js";
+import { compileCheaply } from "../io/v8-flags.js";
 import { MIB } from "../limits.js";
 import type { FileReport } from "../report/types.js";
 import type { Helper, Hire, Job, Settings } from "../writing/task.js";
 import { type BlockTask, helperIn } from "./helpers.js";
-import type { Progress } from "./progress.js";
+import type { ProgressBar } from "./progress-bar.js";
 import { takeJobs, type WorkerTask } from "./take-jobs.js";
 
 /** A thread repays its start-up on about this much input. */
@@ -54,21 +54,24 @@ export async function runJobs(
   jobs: readonly Job[],
   settings: Settings,
   wanted: number | undefined,
-  progress: Progress,
+  progressBar: ProgressBar,
 ): Promise<FileReport[]> {
   const readsStdin = jobs.some(({ path }) => path === STDIN);
   const threads = jobs.length === 1 || readsStdin ? 1 : Math.min(jobs.length, wanted ?? defaultThreads(jobs));
   const task: WorkerTask = { jobs, settings, stop: sharedCounter(), next: sharedCounter(), done: sharedCounter() };
   const showFiles = (): void =>
-    progress.show(`${task.done[0]} of ${jobs.length} files`, (task.done[0] ?? 0) / jobs.length);
-  const pace = new Pace(task.stop, jobs.length === 1 ? (activity, share) => progress.show(activity, share) : showFiles);
+    progressBar.show(`${task.done[0]} of ${jobs.length} files`, (task.done[0] ?? 0) / jobs.length);
+  const progress = new Progress(
+    task.stop,
+    jobs.length === 1 ? (activity, share) => progressBar.show(activity, share) : showFiles,
+  );
   const hire = jobs.length === 1 ? hiringFor(jobs[0] as Job, settings, wanted) : undefined;
 
   // A signal becomes an orderly stop, so that no temp file stays behind.
   const restoreSignals = onSignals((signal) => Atomics.store(task.stop, 0, SIGNALS[signal]));
   try {
     const workers = Array.from({ length: threads - 1 }, () => inWorker(task));
-    const shares = await Promise.all([...workers, takeJobs(task, pace, showFiles, hire)]);
+    const shares = await Promise.all([...workers, takeJobs(task, progress, showFiles, hire)]);
     if (task.stop[0]) throw new Interrupted(task.stop[0]);
     return shares
       .flat()
@@ -76,6 +79,6 @@ export async function runJobs(
       .map(([, report]) => report);
   } finally {
     restoreSignals();
-    progress.clear();
+    progressBar.clear();
   }
 }

@@ -1,11 +1,11 @@
 import { basename, dirname, resolve } from "node:path";
+import { AGENTS } from "../agents/index.js";
 import { CtxwinError, causeOf, isExpected, isSystemError } from "../errors.js";
 import { filesBelow, findStores } from "../io/find-files.js";
 import { isInside, realTarget, statOf } from "../io/paths.js";
 import { jsonText } from "../report/index.js";
 import { formatBytes } from "../report/numbers.js";
 import { REPORT_VERSION } from "../report/types.js";
-import { AGENTS } from "../sessions/index.js";
 import { type Cleaned, cleanStore, recoverStore } from "../store/clean.js";
 import { isStore } from "../store/locate.js";
 import { readEach, spillsNamedIn } from "../store/references.js";

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option } from "commander";
-import { FORMAT_NAMES } from "../formats/index.js";
+import { FORMAT_NAMES } from "../reading/formats.js";
 import { REPORTERS, type ReporterName } from "../report/index.js";
 
 // The flags other than the policy's. Each function makes new options, since a command takes them over.

@@ -2,7 +2,7 @@ import { on } from "node:events";
 import type { MessagePort, Worker } from "node:worker_threads";
 import { DRAFTERS } from "../commands/index.js";
 import { BlockReader } from "../commands/sweep.js";
-import { Pace } from "../io/pace.js";
+import { Progress } from "../io/progress.js";
 import { fileSource } from "../io/source.js";
 import { type Helper, type Job, type Settings, Task } from "../writing/task.js";
 
@@ -19,7 +19,7 @@ export interface BlockTask {
 /** Answers each block with its draft, in order. */
 export async function serveBlocks({ job, settings, fd, size }: BlockTask, port: MessagePort): Promise<void> {
   const source = fileSource(fd, size);
-  const task = new Task(job, settings, { source, packing: undefined, stats: undefined, mode: 0 }, new Pace());
+  const task = new Task(job, settings, { source, packing: undefined, stats: undefined, mode: 0 }, new Progress());
   const [reader, drafter] = [new BlockReader(task, source), DRAFTERS[settings.command]];
   for await (const [block] of on(port, "message")) port.postMessage(drafter && (await reader.draft(block, drafter)));
 }

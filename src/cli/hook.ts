@@ -3,8 +3,8 @@ import { text } from "node:stream/consumers";
 import { isatty } from "node:tty";
 import { CtxwinError, failureText } from "../errors.js";
 import { ancestorPids } from "../io/ancestors.js";
-import { Interrupted } from "../io/pace.js";
 import { statOf } from "../io/paths.js";
+import { Interrupted } from "../io/progress.js";
 import { asObject, tryParse } from "../json/value.js";
 import { resolvePolicy } from "../policy/policy.js";
 import { isError } from "../rules/check.js";
@@ -14,7 +14,7 @@ import { runJobs } from "./batch.js";
 import type { Flags } from "./flags.js";
 import { findConfig, loadOptions } from "./options.js";
 import { print, printError } from "./print.js";
-import { Progress } from "./progress.js";
+import { ProgressBar } from "./progress-bar.js";
 
 const EVENT = "SessionEnd";
 /** Below this, the tokens saved do not repay the prompt cache that an edit breaks. */
@@ -53,7 +53,7 @@ async function compactEnded(flags: Flags): Promise<void> {
     closing: ancestorPids(),
   };
   const job: Job = { path, found: false, destination: { kind: "in-place" } };
-  const [report] = await runJobs([job], settings, 1, new Progress(false));
+  const [report] = await runJobs([job], settings, 1, new ProgressBar(false));
   if (report?.status === "failed") throw new CtxwinError(`${path}: ${report.error}`);
   const finding = report?.status === "invalid" && report.findings.find(isError);
   if (finding) {

@@ -33,7 +33,7 @@ async function expand(argument: string, ignore: readonly string[]): Promise<Name
   if (stats?.isFile() && ignore.length > 0 && (await import("../io/find-files.js")).isIgnored(argument, ignore))
     return [];
   if (stats || !SESSION_ID.test(argument)) return [{ path: argument, root: dirname(argument), by: "path" }];
-  const session = (await import("../sessions/discover.js")).sessionById(argument);
+  const session = (await import("../agents/discover.js")).sessionById(argument);
   if (!session)
     throw new CtxwinError(`there is no file or session named ${argument}. "ctxwin sessions --all" lists the sessions.`);
   return [{ path: session.path, root: dirname(session.path), by: "session" }];
@@ -62,7 +62,7 @@ export async function findInputs(
 ): Promise<NamedInput[]> {
   const inputs: NamedInput[][] = [];
   if (flags.latest) {
-    const { path } = (await import("../sessions/discover.js")).latestSession(process.cwd());
+    const { path } = (await import("../agents/discover.js")).latestSession(process.cwd());
     inputs.push([{ path, root: dirname(path), by: "session" }]);
   } else if (paths.length === 0 && isatty(0)) {
     throw new CtxwinError(

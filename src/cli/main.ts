@@ -1,6 +1,6 @@
 import { CommanderError } from "commander";
 import { failureText } from "../errors.js";
-import { Interrupted, SIGNALS } from "../io/pace.js";
+import { Interrupted, SIGNALS } from "../io/progress.js";
 import { EXIT, isClosedPipe, printError } from "./print.js";
 import { buildProgram } from "./program.js";
 

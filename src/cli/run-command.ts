@@ -1,6 +1,6 @@
 import { ensure } from "../collections.js";
 import { CtxwinError, failureText } from "../errors.js";
-import { Interrupted } from "../io/pace.js";
+import { Interrupted } from "../io/progress.js";
 import type { CheckedOptions } from "../policy/options.js";
 import { checkingPolicy, type Policy, resolvePolicy } from "../policy/policy.js";
 import { isTokenizerFile, tokenCounter } from "../policy/tokenizer.js";
@@ -20,7 +20,7 @@ import { findInputs } from "./inputs.js";
 import { findConfig, loadOptions } from "./options.js";
 import type { PathOptions } from "./path-options.js";
 import { EXIT, print, printError, type Stream, screenOf } from "./print.js";
-import { Progress } from "./progress.js";
+import { ProgressBar } from "./progress-bar.js";
 import { nothingFound, selectInputs } from "./selection.js";
 
 // The commands that take transcripts: from flags to jobs, and from their reports to an exit code.
@@ -86,7 +86,8 @@ async function run(command: CommandName, paths: readonly string[], flags: Flags)
 
   const done = new Map<string, FileReport>();
   for (const { jobs, settings } of batches)
-    for (const file of await runJobs(jobs, settings, flags.jobs, new Progress(!flags.quiet))) done.set(file.path, file);
+    for (const file of await runJobs(jobs, settings, flags.jobs, new ProgressBar(!flags.quiet)))
+      done.set(file.path, file);
   const all = planned.map(
     ({ path }): FileReport => done.get(path) ?? { ...emptyFileReport(path), status: "skipped", error: skips.get(path) },
   );

@@ -1,20 +1,20 @@
+import { findSessions, type SessionFile } from "../agents/discover.js";
+import { agentFor } from "../agents/index.js";
 import { isExpected } from "../errors.js";
-import { formatNamed } from "../formats/index.js";
 import { openInput } from "../io/input.js";
-import { Pace } from "../io/pace.js";
+import { Progress } from "../io/progress.js";
+import { conversationsOf } from "../layouts/conversations.js";
+import { detectLayout } from "../layouts/layout.js";
 import { tokenCounter } from "../policy/tokenizer.js";
-import { conversationsOf } from "../reading/conversations.js";
-import { detectLayout } from "../reading/layout.js";
+import { formatNamed } from "../reading/formats.js";
 import { jsonText } from "../report/index.js";
 import { formatAge, formatBytes, formatCount } from "../report/numbers.js";
 import { fit, fitPath, table } from "../report/terminal.js";
 import { REPORT_VERSION } from "../report/types.js";
-import { findSessions, type SessionFile } from "../sessions/discover.js";
-import { agentFor } from "../sessions/index.js";
 import { label, printable } from "../text.js";
 import { totalTokens } from "../transcript/outline.js";
 import { print, screenOf } from "./print.js";
-import { Progress } from "./progress.js";
+import { ProgressBar } from "./progress-bar.js";
 
 const SHORT_ID_CHARS = 8;
 const PROJECT_CELLS = 16;
@@ -32,17 +32,17 @@ interface Listed extends SessionFile {
 }
 
 async function describe(file: SessionFile): Promise<Listed> {
-  const pace = new Pace();
+  const progress = new Progress();
   const format = formatNamed(file.agent);
   try {
-    const { source } = await openInput(file.path, pace);
+    const { source } = await openInput(file.path, progress);
     try {
-      const options = { meter: { count: tokenCounter("estimate") }, format };
+      const options = { measuring: { count: tokenCounter("estimate") }, format };
       for await (const { outline, firstPrompt, session } of conversationsOf(
         source,
         detectLayout(source, options),
         options,
-        pace,
+        progress,
       )) {
         const { recordedUsage: recorded } = outline;
         const context = recorded > 0 ? { before: recorded, after: recorded } : undefined;
@@ -112,7 +112,7 @@ function listLines(sessions: readonly Listed[], project: string | undefined): st
 
 export async function listSessions({ all = false, json }: { all?: boolean; json?: boolean }): Promise<void> {
   const { project, files } = findSessions(all ? undefined : process.cwd());
-  const progress = new Progress(true);
+  const progress = new ProgressBar(true);
   const sessions: Listed[] = [];
   for (const file of files) {
     progress.show(`${sessions.length} of ${files.length} sessions`, sessions.length / files.length);

@@ -1,7 +1,7 @@
 import { type CutItem, type Query, show } from "../commands/show.js";
 import { CtxwinError, causeOf, failureText, isExpected } from "../errors.js";
 import { openInput } from "../io/input.js";
-import { Pace } from "../io/pace.js";
+import { Progress } from "../io/progress.js";
 import { resolvePolicy } from "../policy/policy.js";
 import { jsonText } from "../report/index.js";
 import { formatCount } from "../report/numbers.js";
@@ -94,11 +94,11 @@ async function taskFor(paths: readonly string[], flags: ShowFlags): Promise<Task
     from: flags.from,
     spillDir,
   };
-  const pace = new Pace();
-  const input = await openInput(path, pace).catch((error: unknown) => {
+  const progress = new Progress();
+  const input = await openInput(path, progress).catch((error: unknown) => {
     throw isExpected(error) ? new CtxwinError(`${displayPath(path)}: ${failureText(error)}`) : error;
   });
-  return new Task(job, settings, input, pace);
+  return new Task(job, settings, input, progress);
 }
 
 /** Gives the exit code. */

@@ -1,5 +1,5 @@
 import { runJob } from "../commands/index.js";
-import { Interrupted, Pace } from "../io/pace.js";
+import { Interrupted, Progress } from "../io/progress.js";
 import type { FileReport } from "../report/types.js";
 import type { Hire, Job, Settings } from "../writing/task.js";
 
@@ -15,14 +15,14 @@ export interface WorkerTask {
 /** Takes jobs from the shared counter until none is left. The main thread runs this too. */
 export async function takeJobs(
   task: WorkerTask,
-  pace = new Pace(task.stop),
+  progress = new Progress(task.stop),
   onDone = (): void => {},
   hire?: Hire,
 ): Promise<[number, FileReport][]> {
   const reports: [number, FileReport][] = [];
   try {
     for (let index = Atomics.add(task.next, 0, 1); index < task.jobs.length; index = Atomics.add(task.next, 0, 1)) {
-      reports.push([index, await runJob(task.jobs[index] as Job, task.settings, pace, hire)]);
+      reports.push([index, await runJob(task.jobs[index] as Job, task.settings, progress, hire)]);
       Atomics.add(task.done, 0, 1);
       onDone();
     }

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { CtxwinError, NotATranscriptError } from "../errors.js";
-import type { Plan } from "../passes/engine.js";
-import type { Conversation } from "../reading/conversations.js";
-import type { Layout } from "../reading/layout.js";
+import type { Conversation } from "../layouts/conversations.js";
+import type { Layout } from "../layouts/layout.js";
+import type { Plan } from "../passes/plan.js";
 import { adviceFor, reasoningNotes } from "../report/advice.js";
 import type { Tally } from "../report/tally.js";
 import { Rewrite } from "../rewrite/rewrite.js";
@@ -102,7 +102,7 @@ async function cutEach(workspace: Workspace, layout: Layout): Promise<Cut & { sp
     },
   };
   await sweep(task, workspace.source, layout, work, draftingCuts);
-  await splicer.flush(task.pace);
+  await splicer.flush(task.progress);
   for (const finding of cut.findings) finding.line = workspace.originalLine(finding.line);
   return { ...cut, splicer };
 }
@@ -139,7 +139,7 @@ async function write(
   await splicer.applyAll(
     labelled(rewrite, conversation, plan, workspace),
     conversation.records,
-    task.pace,
+    task.progress,
     (record, bytes) => {
       const pass = slimmed.get(record);
       if (pass) pass.bytesSaved = (pass.bytesSaved ?? 0) + bytes;

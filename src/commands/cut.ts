@@ -1,8 +1,8 @@
 import type { Source } from "../io/source.js";
 import type { Splice } from "../json/splice.js";
-import type { Plan } from "../passes/engine.js";
+import type { Conversation } from "../layouts/conversations.js";
 import { planCompaction } from "../passes/index.js";
-import type { Conversation } from "../reading/conversations.js";
+import type { Plan } from "../passes/plan.js";
 import { type Counts, Tally } from "../report/tally.js";
 import { Rewrite } from "../rewrite/rewrite.js";
 import { budgetFinding, type Finding, isError, toFindings } from "../rules/check.js";
@@ -97,7 +97,7 @@ export const draftingCuts: Drafter<CutDraft> = (task, source) => {
     write(conversation, plan) {
       if (plan.edits.length === 0) return undefined;
       const rewrite = new Rewrite(conversation, plan, splicer.records.view, shelf.put);
-      return splicer.applyAll(rewrite, conversation.records, task.pace);
+      return splicer.applyAll(rewrite, conversation.records, task.progress);
     },
   };
   return { policy, draft, visit: (conversation) => cutOne(task, conversation, desk, draft) };

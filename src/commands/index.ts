@@ -1,7 +1,7 @@
 import { failureText, isExpected, isSystemError, NotATranscriptError } from "../errors.js";
 import { type Input, openInput } from "../io/input.js";
-import { Interrupted, type Pace } from "../io/pace.js";
-import { keepHeapSmall } from "../io/tune-engine.js";
+import { Interrupted, type Progress } from "../io/progress.js";
+import { keepHeapSmall } from "../io/v8-flags.js";
 import { withReadingRemarks } from "../report/advice.js";
 import { type CommandName, emptyFileReport, type FileReport } from "../report/types.js";
 import type { Hire, Job, Settings } from "../writing/task.js";
@@ -41,14 +41,14 @@ function isOtherText(job: Job, report: FileReport, { source }: Input): boolean {
 }
 
 /** One command on one file. A failure becomes the file's status, so that it stops no other file. */
-export async function runJob(job: Job, settings: Settings, pace: Pace, hire?: Hire): Promise<FileReport> {
+export async function runJob(job: Job, settings: Settings, progress: Progress, hire?: Hire): Promise<FileReport> {
   const skipped = settings.strict ? "failed" : "skipped";
   let input: Input | undefined;
   try {
-    await pace.pause();
-    input = await openInput(job.path, pace);
+    await progress.pause();
+    input = await openInput(job.path, progress);
     await keepHeapSmall(input.source.size);
-    const outcome = await COMMANDS[settings.command](new Task(job, settings, input, pace, hire));
+    const outcome = await COMMANDS[settings.command](new Task(job, settings, input, progress, hire));
     const report = withReadingRemarks({ ...emptyFileReport(job.path), ...outcome });
     return isOtherText(job, report, input)
       ? { ...emptyFileReport(job.path), status: skipped, error: "not JSON." }

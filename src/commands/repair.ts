@@ -1,6 +1,6 @@
+import type { Conversation } from "../layouts/conversations.js";
+import type { Layout } from "../layouts/layout.js";
 import { MAX_ROUNDS, planRound } from "../passes/repair.js";
-import type { Conversation } from "../reading/conversations.js";
-import type { Layout } from "../reading/layout.js";
 import { Tally } from "../report/tally.js";
 import type { Fix } from "../report/types.js";
 import { Rewrite } from "../rewrite/rewrite.js";
@@ -28,7 +28,7 @@ export async function repairInRounds(workspace: Workspace, layout: Layout): Prom
     await splicer.applyAll(
       new Rewrite(conversation, round.plan, splicer.records.view, workspace.spill),
       conversation.records,
-      task.pace,
+      task.progress,
     );
   };
 

@@ -38,11 +38,11 @@ async function undoPieces(task: Task, indexes: readonly UndoIndex[], from: numbe
     const rest = sliceOf(task.input.source, at);
     const found = await findRecord(rest, STDOUT, indexes);
     if (!found || !isPiped(found)) break;
-    const piece = (await undo(found.record, rest, task.pace)).restored.source();
+    const piece = (await undo(found.record, rest, task.progress)).restored.source();
     restored.sink.copy(piece.cursor(), 0, piece.size);
     piece.close();
     at += found.output.bytes;
-    await task.pace.pause("restoring", at / task.input.source.size);
+    await task.progress.pause("restoring", at / task.input.source.size);
   }
   return at;
 }
@@ -80,12 +80,12 @@ interface Relabelling {
 }
 
 async function restoreFrom(task: Task, file: Source, path: string, relabelling?: Relabelling): Promise<Outcome> {
-  const { job, settings, pace } = task;
+  const { job, settings, progress } = task;
   const indexes = recordsNear(task);
   const found = await findRecord(file, path, indexes);
   if (!found) return withoutRecord(task, indexes);
 
-  const { summary, restored } = await undo(found.record, file, pace);
+  const { summary, restored } = await undo(found.record, file, progress);
   try {
     const { input, output } = summary;
     if (isOriginal(file, summary))

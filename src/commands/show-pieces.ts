@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import type { Source } from "../io/source.js";
 import { viewFrom } from "../json/change.js";
 import { asObject, textOf } from "../json/value.js";
-import { RecordViewer } from "../reading/record-viewer.js";
+import { RecordViewer } from "../layouts/record-viewer.js";
 import { exactPayload, imageFilesOf, inputText } from "../transcript/contents.js";
 import { isStanding, type Message, type Part, pathOf, pathTo, type ViewOf } from "../transcript/outline.js";
 import { isFoldNote } from "../transcript/stubs.js";

@@ -77,7 +77,7 @@ export async function show(task: Task, query: Query): Promise<Shown> {
       const found = await findRecord(source, path, recordsNear(task));
       if (!found || undone.has(found.record)) break;
       undone.add(found.record);
-      const { restored } = await undo(found.record, source, task.pace);
+      const { restored } = await undo(found.record, source, task.progress);
       spools.push(restored);
       [source, path] = [restored.source(), found.input.path];
       const before = await piecesOf(task, source);

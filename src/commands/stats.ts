@@ -1,9 +1,9 @@
 import { addNumbers, ensure, sumOf } from "../collections.js";
 import type { Source } from "../io/source.js";
+import type { Conversation } from "../layouts/conversations.js";
 import { planCompaction } from "../passes/index.js";
 import type { PresetName } from "../policy/options.js";
 import { type Policy, resolvePolicy } from "../policy/policy.js";
-import type { Conversation } from "../reading/conversations.js";
 import { addDetail, mergeDetail } from "../report/detail.js";
 import { addSize } from "../report/spread.js";
 import { LARGEST_RESULTS } from "../report/total.js";
@@ -52,7 +52,7 @@ interface Surveyed {
 
 /** Checks conversations, and tries each preset on them. */
 export function surveying(task: Task, source: Source): Sweep<Surveyed> & { draft: Surveyed; check: Check } {
-  const { settings, count, pace } = task;
+  const { settings, count, progress } = task;
   const presets = PRESETS.map((name) => ({ name, tokensSaved: 0, bytesSaved: 0 }));
   const check = checking(task);
   const sizes: Sizes = new Map();
@@ -80,7 +80,7 @@ export function surveying(task: Task, source: Source): Sweep<Surveyed> & { draft
       const plan = planCompaction({ policy: policies[preset.name], source, count, prefix });
       const { growth } = splicer;
       if (plan.edits.length > 0)
-        await splicer.applyAll(new Rewrite(conversation, plan, splicer.records.view), records, pace);
+        await splicer.applyAll(new Rewrite(conversation, plan, splicer.records.view), records, progress);
       preset.tokensSaved += totalTokens(source) - totalTokens(plan.outline);
       preset.bytesSaved += growth - splicer.growth;
       if (detail && preset === presets[0]) addDetail(detail, source, plan);

@@ -1,11 +1,11 @@
 import { type Block, blocksOf } from "../io/lines.js";
-import { Interrupted } from "../io/pace.js";
+import { Interrupted } from "../io/progress.js";
 import { type Cursor, holding, type Source } from "../io/source.js";
+import { type Conversation, readEntries } from "../layouts/conversations.js";
+import type { Layout } from "../layouts/layout.js";
+import { addReadCounts, emptyReadCounts, type ReadCounts, refuseMisreading } from "../layouts/read-counts.js";
 import { MIB } from "../limits.js";
 import type { Policy } from "../policy/policy.js";
-import { addCensus, type Census, emptyCensus, refuseMisreading } from "../reading/census.js";
-import { type Conversation, readEntries } from "../reading/conversations.js";
-import type { Layout } from "../reading/layout.js";
 import type { Helper, Task } from "../writing/task.js";
 
 // Takes a command through a file's conversations, and lets threads share a dataset by blocks of lines.
@@ -38,7 +38,7 @@ export type Drafter<Draft> = (task: Task, source: Source) => Visitor & { draft: 
 
 export interface Drafted<Draft> {
   draft: Draft;
-  census: Census;
+  readCounts: ReadCounts;
 }
 
 /** One thread's work on the blocks of one dataset. */
@@ -59,23 +59,23 @@ export class BlockReader {
 
   conversations(
     block: Block,
-    census: Census,
+    readCounts: ReadCounts,
     policy?: Policy,
     source = this.#holding(block),
   ): AsyncGenerator<Conversation> {
-    return readEntries(source, block, census, this.task.readOptions(source, policy), this.task.pace);
+    return readEntries(source, block, readCounts, this.task.readOptions(source, policy), this.task.progress);
   }
 
   async draft<Draft>(block: Block, drafter: Drafter<Draft>): Promise<Drafted<Draft> | undefined> {
     try {
-      const [source, census] = [this.#holding(block), emptyCensus()];
+      const [source, readCounts] = [this.#holding(block), emptyReadCounts()];
       const { policy, visit, draft } = drafter(this.task, source);
-      for await (const conversation of this.conversations(block, census, policy, source)) {
+      for await (const conversation of this.conversations(block, readCounts, policy, source)) {
         // An agent's session decides the output's name and id.
         if (conversation.session) return undefined;
         await visit(conversation);
       }
-      return { draft, census };
+      return { draft, readCounts };
     } catch (error) {
       if (error instanceof Interrupted) throw error;
       return undefined;
@@ -128,7 +128,7 @@ async function* turnsOf<Draft>(
     else if (pending) await pending.done;
     else yield turns.shift() as Turn<Draft>;
     // This also lets the helpers' answers in.
-    await task.pace.pause("working", oldest.start / source.size);
+    await task.progress.pause("working", oldest.start / source.size);
   }
 }
 
@@ -146,14 +146,14 @@ export async function sweep<Draft>(
   const helpers = isDataset && task.hire ? await task.hire(source) : [];
   if (helpers.length === 0) return visitAll(task.conversations(source, layout, work.policy));
 
-  const [reader, census] = [new BlockReader(task, source), emptyCensus()];
+  const [reader, readCounts] = [new BlockReader(task, source), emptyReadCounts()];
   try {
     for await (const { block, drafted } of turnsOf(reader, helpers, drafter)) {
-      if (drafted && work.merge(drafted.draft)) addCensus(census, drafted.census);
-      else await visitAll(reader.conversations(block, census, work.policy));
+      if (drafted && work.merge(drafted.draft)) addReadCounts(readCounts, drafted.readCounts);
+      else await visitAll(reader.conversations(block, readCounts, work.policy));
     }
   } finally {
     for (const helper of helpers) helper.dismiss();
   }
-  refuseMisreading(census);
+  refuseMisreading(readCounts);
 }

@@ -1,5 +1,5 @@
-import type { Conversation } from "../reading/conversations.js";
-import type { Layout } from "../reading/layout.js";
+import type { Conversation } from "../layouts/conversations.js";
+import type { Layout } from "../layouts/layout.js";
 import { type Counts, Tally } from "../report/tally.js";
 import { type Finding, isError, toFindings } from "../rules/check.js";
 import type { Outcome, Task } from "../writing/task.js";

@@ -1,24 +1,24 @@
 import { set } from "../json/change.js";
 import { asObject, asString, isObject, type JsonObject } from "../json/value.js";
-import { type Dialect, type Format, Malformed, messageFormat } from "../kit/format.js";
-import { textPayload } from "../kit/media.js";
-import type { PartReader } from "../kit/part-reader.js";
-import { asIs, newId, objectsIn, roleOf, someBlock } from "../kit/shared.js";
+import type { CallLocator, Locator, ResultLocator } from "../transcript/locators.js";
 import { type CallPart, pathOf } from "../transcript/outline.js";
-import type { CallSlot, ResultSlot, Slot } from "../transcript/slots.js";
 import { bindingOf } from "./ai-sdk.js";
+import { type Dialect, type Format, Malformed, messageFormat } from "./shared/format.js";
+import { textPayload } from "./shared/media.js";
+import { asIs, newId, objectsIn, roleOf, someBlock } from "./shared/messages.js";
+import type { PartReader } from "./shared/part-reader.js";
 
 // The AI SDK's UIMessage. One part holds a call and its result, and one message a whole tool loop.
 
-const PARTS: Slot = { path: ["parts"] };
-const CALL: CallSlot = { ...PARTS, id: ["toolCallId"], input: ["input"], encoding: "value" };
-const OUTPUT: ResultSlot = { ...PARTS, id: CALL.id, content: ["output"], payload: textPayload, wrap: asIs };
-const ERROR: ResultSlot = { ...OUTPUT, content: ["errorText"] };
+const PARTS: Locator = { path: ["parts"] };
+const CALL: CallLocator = { ...PARTS, id: ["toolCallId"], input: ["input"], encoding: "value" };
+const OUTPUT: ResultLocator = { ...PARTS, id: CALL.id, content: ["output"], payload: textPayload, wrap: asIs };
+const ERROR: ResultLocator = { ...OUTPUT, content: ["errorText"] };
 // Version 4 nests both in the part, and repeats them in a list of the message's.
-const V4_CALL: CallSlot = { ...CALL, id: ["toolInvocation", "toolCallId"], input: ["toolInvocation", "args"] };
-const V4_RESULT: ResultSlot = { ...OUTPUT, id: V4_CALL.id, content: ["toolInvocation", "result"] };
-const LISTED_CALL: CallSlot = { ...CALL, path: ["toolInvocations"], input: ["args"] };
-const LISTED_RESULT: ResultSlot = { ...OUTPUT, path: LISTED_CALL.path, content: ["result"] };
+const V4_CALL: CallLocator = { ...CALL, id: ["toolInvocation", "toolCallId"], input: ["toolInvocation", "args"] };
+const V4_RESULT: ResultLocator = { ...OUTPUT, id: V4_CALL.id, content: ["toolInvocation", "result"] };
+const LISTED_CALL: CallLocator = { ...CALL, path: ["toolInvocations"], input: ["args"] };
+const LISTED_RESULT: ResultLocator = { ...OUTPUT, path: LISTED_CALL.path, content: ["result"] };
 
 function readTool(part: JsonObject, index: number, parts: PartReader): void {
   const { state } = part;
@@ -40,8 +40,8 @@ function readInvocation(part: JsonObject, index: number, parts: PartReader, list
   const at = listed.get(toolCallId);
   if (!result) call.server = true;
   if (at === undefined) return;
-  call.copies = [{ ...call, slot: LISTED_CALL, index: at }];
-  if (result) result.copies = [{ ...result, slot: LISTED_RESULT, index: at }];
+  call.copies = [{ ...call, locator: LISTED_CALL, index: at }];
+  if (result) result.copies = [{ ...result, locator: LISTED_RESULT, index: at }];
 }
 
 const dialect: Dialect = {

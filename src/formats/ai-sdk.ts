@@ -1,19 +1,19 @@
 import { asObject, asString, type JsonObject } from "../json/value.js";
-import { type Dialect, type Format, messageFormat } from "../kit/format.js";
-import { blocksPayload, textPayload } from "../kit/media.js";
-import type { PartReader } from "../kit/part-reader.js";
-import { asIs, plainNote, roleOf, someBlock } from "../kit/shared.js";
+import { type CallLocator, CONTENT, type Payload, type ResultLocator } from "../transcript/locators.js";
 import type { CallPart, ReasoningPart } from "../transcript/outline.js";
-import { type CallSlot, CONTENT, type Payload, type ResultSlot } from "../transcript/slots.js";
 import { readCarried } from "./anthropic.js";
+import { type Dialect, type Format, messageFormat } from "./shared/format.js";
+import { blocksPayload, textPayload } from "./shared/media.js";
+import { asIs, plainNote, roleOf, someBlock } from "./shared/messages.js";
+import type { PartReader } from "./shared/part-reader.js";
 
 function payload(output: unknown): Payload {
   const { type, value, reason } = asObject(output);
   return type === "content" ? blocksPayload(value) : textPayload(value ?? reason);
 }
 
-const CALL: CallSlot = { ...CONTENT, id: ["toolCallId"], input: ["input"], encoding: "value" };
-const RESULT: ResultSlot = {
+const CALL: CallLocator = { ...CONTENT, id: ["toolCallId"], input: ["input"], encoding: "value" };
+const RESULT: ResultLocator = {
   ...CONTENT,
   id: ["toolCallId"],
   content: ["output"],
@@ -24,10 +24,10 @@ const RESULT: ResultSlot = {
     value,
   }),
 };
-const V4_CALL: CallSlot = { ...CALL, input: ["args"] };
-const V4_RESULT: ResultSlot = { ...RESULT, content: ["result"], payload: textPayload, wrap: asIs };
-const APPROVAL_REQUEST: CallSlot = { ...CALL, id: ["approvalId"] };
-const APPROVAL_RESPONSE: ResultSlot = { ...V4_RESULT, id: ["approvalId"], content: ["reason"] };
+const V4_CALL: CallLocator = { ...CALL, input: ["args"] };
+const V4_RESULT: ResultLocator = { ...RESULT, content: ["result"], payload: textPayload, wrap: asIs };
+const APPROVAL_REQUEST: CallLocator = { ...CALL, id: ["approvalId"] };
+const APPROVAL_RESPONSE: ResultLocator = { ...V4_RESULT, id: ["approvalId"], content: ["reason"] };
 
 export function bindingOf(part: JsonObject): ReasoningPart["binding"] {
   const providers = Object.values(asObject(part.providerOptions ?? part.providerMetadata)).map(asObject);
@@ -74,11 +74,11 @@ const dialect: Dialect = {
     return role;
   },
   note: plainNote,
-  failure: ({ id, tool, slot }, value) => ({
+  failure: ({ id, tool, locator }, value) => ({
     type: "tool-result",
     toolCallId: id,
     toolName: tool,
-    ...(slot === V4_CALL ? { result: value, isError: true } : { output: { type: "error-text", value } }),
+    ...(locator === V4_CALL ? { result: value, isError: true } : { output: { type: "error-text", value } }),
   }),
   carry: (content) => [{ role: "tool", content }],
 };

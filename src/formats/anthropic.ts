@@ -1,12 +1,12 @@
 import { asArray, asObject, asString, type JsonObject, textOf } from "../json/value.js";
-import { type Dialect, type Format, messageFormat } from "../kit/format.js";
-import { blocksPayload, plainText } from "../kit/media.js";
-import type { PartReader } from "../kit/part-reader.js";
-import { asIs, checkSide, roleOf, someBlock } from "../kit/shared.js";
-import { type CallSlot, CONTENT, type ResultSlot, type Slot } from "../transcript/slots.js";
+import { type CallLocator, CONTENT, type Locator, type ResultLocator } from "../transcript/locators.js";
+import { type Dialect, type Format, messageFormat } from "./shared/format.js";
+import { blocksPayload, plainText } from "./shared/media.js";
+import { asIs, checkSide, roleOf, someBlock } from "./shared/messages.js";
+import type { PartReader } from "./shared/part-reader.js";
 
-export const TOOL_USE: CallSlot = { path: ["content"], id: ["id"], input: ["input"], encoding: "value" };
-const RESULT: ResultSlot = {
+export const TOOL_USE: CallLocator = { path: ["content"], id: ["id"], input: ["input"], encoding: "value" };
+const RESULT: ResultLocator = {
   path: ["content"],
   id: ["tool_use_id"],
   content: ["content"],
@@ -19,13 +19,13 @@ const OWN_BLOCKS = /^(?:\w*tool_use|\w*tool_result|thinking|redacted_thinking|co
 const REFUSAL = /^The user doesn't want to /;
 
 /** Reads a thinking or compaction block, wherever a framework has kept one. */
-export function readCarried(block: JsonObject, index: number, parts: PartReader, slot: Slot = CONTENT): boolean {
+export function readCarried(block: JsonObject, index: number, parts: PartReader, locator: Locator = CONTENT): boolean {
   if (block.type === "compaction") {
-    parts.text(textOf(block.content || block.type), slot, index);
+    parts.text(textOf(block.content || block.type), locator, index);
     parts.pin();
   } else if (block.type === "thinking" || block.type === "redacted_thinking") {
     const isSigned = block.signature || block.data;
-    const part = parts.reasoning(block.thinking, isSigned ? "signed" : "free", slot, index);
+    const part = parts.reasoning(block.thinking, isSigned ? "signed" : "free", locator, index);
     if (!isSigned) part.unsigned = true;
   } else return false;
   return true;

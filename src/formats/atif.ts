@@ -1,11 +1,11 @@
 import { set } from "../json/change.js";
 import { asObject, ROOT } from "../json/value.js";
-import type { Dialect, Format, Reader, SessionWriter } from "../kit/format.js";
-import { blocksPayload } from "../kit/media.js";
-import type { PartReader } from "../kit/part-reader.js";
-import { asIs, objectsIn, roleOf } from "../kit/shared.js";
+import type { CallLocator, ResultLocator } from "../transcript/locators.js";
 import type { Message, Role, Row } from "../transcript/outline.js";
-import type { CallSlot, ResultSlot } from "../transcript/slots.js";
+import type { Dialect, Format, Reader, SessionWriter } from "./shared/format.js";
+import { blocksPayload } from "./shared/media.js";
+import { asIs, objectsIn, roleOf } from "./shared/messages.js";
+import type { PartReader } from "./shared/part-reader.js";
 
 // Harbor's Agent Trajectory Interchange Format. A step holds a reply, its calls and their results.
 
@@ -14,14 +14,14 @@ const ROLES = new Map<unknown, Role>([
   ["agent", "assistant"],
   ["system", "system"],
 ]);
-const CALL: CallSlot = {
+const CALL: CallLocator = {
   path: ["tool_calls"],
   dropWhenEmpty: true,
   id: ["tool_call_id"],
   input: ["arguments"],
   encoding: "value",
 };
-const RESULT: ResultSlot = {
+const RESULT: ResultLocator = {
   path: ["observation", "results"],
   id: ["source_call_id"],
   content: ["content"],

@@ -1,12 +1,12 @@
 import { asObject, isObject, type JsonObject } from "../json/value.js";
-import { type Dialect, type Format, messageFormat } from "../kit/format.js";
-import { blocksPayload } from "../kit/media.js";
-import type { PartReader } from "../kit/part-reader.js";
-import { checkSide, roleOf, someBlock } from "../kit/shared.js";
-import { type CallSlot, CONTENT, type ResultSlot } from "../transcript/slots.js";
+import { type CallLocator, CONTENT, type ResultLocator } from "../transcript/locators.js";
+import { type Dialect, type Format, messageFormat } from "./shared/format.js";
+import { blocksPayload } from "./shared/media.js";
+import { checkSide, roleOf, someBlock } from "./shared/messages.js";
+import type { PartReader } from "./shared/part-reader.js";
 
-const CALL: CallSlot = { ...CONTENT, id: ["toolUse", "toolUseId"], input: ["toolUse", "input"], encoding: "value" };
-const RESULT: ResultSlot = {
+const CALL: CallLocator = { ...CONTENT, id: ["toolUse", "toolUseId"], input: ["toolUse", "input"], encoding: "value" };
+const RESULT: ResultLocator = {
   ...CONTENT,
   id: ["toolResult", "toolUseId"],
   content: ["toolResult", "content"],

@@ -1,13 +1,13 @@
 import { memoised } from "../collections.js";
 import { asArray, asObject, isObject, type JsonObject, textOf } from "../json/value.js";
-import { type Dialect, type Format, Malformed, messageFormat } from "../kit/format.js";
-import { mediaOf, textPayload } from "../kit/media.js";
-import type { PartReader } from "../kit/part-reader.js";
-import { roleOf, someBlock } from "../kit/shared.js";
+import type { CallLocator, Locator, Payload, ResultLocator } from "../transcript/locators.js";
 import type { Role } from "../transcript/outline.js";
-import type { CallSlot, Payload, ResultSlot, Slot } from "../transcript/slots.js";
+import { type Dialect, type Format, Malformed, messageFormat } from "./shared/format.js";
+import { mediaOf, textPayload } from "./shared/media.js";
+import { roleOf, someBlock } from "./shared/messages.js";
+import type { PartReader } from "./shared/part-reader.js";
 
-const PARTS: Slot = { path: ["parts"] };
+const PARTS: Locator = { path: ["parts"] };
 const ROLES = new Map<unknown, Role>([
   ["user", "user"],
   ["model", "assistant"],
@@ -30,10 +30,10 @@ export function responseWith(text: string, old: () => unknown): unknown {
   return { ...kept, response: asObject(kept.response).error ? { error: text } : { output: text } };
 }
 
-/** The slots of the calls and results in a list of parts. Python's SDK writes snake_case. */
-const slotsIn = memoised((list: Slot) => ({
+/** The locators of the calls and results in a list of parts. Python's SDK writes snake_case. */
+const locatorsIn = memoised((list: Locator) => ({
   calls: ["functionCall", "function_call"].map(
-    (key): CallSlot => ({
+    (key): CallLocator => ({
       ...list,
       id: [key, "id"],
       input: [key, "args"],
@@ -42,7 +42,13 @@ const slotsIn = memoised((list: Slot) => ({
     }),
   ),
   results: ["functionResponse", "function_response"].map(
-    (key): ResultSlot => ({ ...list, id: [key, "id"], content: [key], payload: responsePayload, wrap: responseWith }),
+    (key): ResultLocator => ({
+      ...list,
+      id: [key, "id"],
+      content: [key],
+      payload: responsePayload,
+      wrap: responseWith,
+    }),
   ),
 }));
 
@@ -50,18 +56,18 @@ const slotsIn = memoised((list: Slot) => ({
 const SERVER_KEYS = /^(?:tool_?(?:call|response)|executable_?code|code_?execution_?result)$/i;
 const THOUGHT_KEYS = /^(?:text|thought|thought_?signature)$/i;
 
-const held = (part: JsonObject, slot: CallSlot | ResultSlot): unknown => part[slot.id[0] as string];
+const held = (part: JsonObject, locator: CallLocator | ResultLocator): unknown => part[locator.id[0] as string];
 
-export function readGeminiPart(part: JsonObject, index: number, parts: PartReader, list: Slot = PARTS): boolean {
-  const { calls, results } = slotsIn(list);
+export function readGeminiPart(part: JsonObject, index: number, parts: PartReader, list: Locator = PARTS): boolean {
+  const { calls, results } = locatorsIn(list);
   const signed = Boolean(part.thoughtSignature ?? part.thought_signature);
   const keys = Object.keys(part).filter((key) => part[key] !== null);
-  const callSlot = calls.find((slot) => isObject(held(part, slot)));
-  const resultSlot = results.find((slot) => isObject(held(part, slot)));
-  if (callSlot) {
-    const call = parts.call(callSlot, index, part, asObject(held(part, callSlot)).name, true);
+  const callLocator = calls.find((locator) => isObject(held(part, locator)));
+  const resultLocator = results.find((locator) => isObject(held(part, locator)));
+  if (callLocator) {
+    const call = parts.call(callLocator, index, part, asObject(held(part, callLocator)).name, true);
     if (signed) call.stays = "with-siblings";
-  } else if (resultSlot) parts.result(resultSlot, index, part, textOf(asObject(held(part, resultSlot)).name));
+  } else if (resultLocator) parts.result(resultLocator, index, part, textOf(asObject(held(part, resultLocator)).name));
   else if (keys.some((key) => SERVER_KEYS.test(key))) {
     parts.text(keys.flatMap((key) => (SERVER_KEYS.test(key) ? textOf(part[key]) : [])).join(""), list, index);
   } else if (part.thought || (signed && !part.text && keys.every((key) => THOUGHT_KEYS.test(key)))) {
@@ -79,8 +85,8 @@ const dialect: Dialect = {
     return role;
   },
   note: (text, role) => ({ role: role === "user" ? role : "model", parts: [{ text }] }),
-  failure: ({ id, tool, slot }, error) => ({
-    [slot.id[0] === "function_call" ? "function_response" : "functionResponse"]: {
+  failure: ({ id, tool, locator }, error) => ({
+    [locator.id[0] === "function_call" ? "function_response" : "functionResponse"]: {
       id,
       name: tool,
       response: { error },

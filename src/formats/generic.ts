@@ -1,17 +1,17 @@
-import { type Dialect, type Format, Malformed, messageFormat } from "../kit/format.js";
-import { blocksPayload } from "../kit/media.js";
-import { asIs, objectsIn, plainNote, roleOf } from "../kit/shared.js";
-import type { CallSlot, ResultSlot } from "../transcript/slots.js";
+import type { CallLocator, ResultLocator } from "../transcript/locators.js";
+import { type Dialect, type Format, Malformed, messageFormat } from "./shared/format.js";
+import { blocksPayload } from "./shared/media.js";
+import { asIs, objectsIn, plainNote, roleOf } from "./shared/messages.js";
 
-const CALL: CallSlot = {
+const CALL: CallLocator = {
   path: ["toolCalls"],
   dropWhenEmpty: true,
   id: ["id"],
   input: ["arguments"],
   encoding: "value",
 };
-const ENCODED_CALL: CallSlot = { ...CALL, encoding: "json" };
-const RESULT: ResultSlot = {
+const ENCODED_CALL: CallLocator = { ...CALL, encoding: "json" };
+const RESULT: ResultLocator = {
   path: ["toolResults"],
   dropWhenEmpty: true,
   id: ["toolCallId"],

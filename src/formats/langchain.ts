@@ -1,32 +1,38 @@
 import { asArray, asObject, asString, isObject, type JsonObject, valueAt } from "../json/value.js";
-import { type Dialect, type Format, messageFormat } from "../kit/format.js";
-import { blocksPayload } from "../kit/media.js";
-import type { PartReader } from "../kit/part-reader.js";
-import { asIs, objectsIn, roleOf, STANDARD_ROLES, someBlock } from "../kit/shared.js";
-import { trafficMark } from "../kit/traffic.js";
+import { type CallLocator, CONTENT, type Locator, type ResultLocator } from "../transcript/locators.js";
 import type { CallPart, Role } from "../transcript/outline.js";
-import { type CallSlot, CONTENT, type ResultSlot, type Slot } from "../transcript/slots.js";
 import { readAnthropicBlock, readCarried, TOOL_USE } from "./anthropic.js";
 import { FUNCTION_CALL, readChatCall } from "./openai-chat.js";
+import { type Dialect, type Format, messageFormat } from "./shared/format.js";
+import { blocksPayload } from "./shared/media.js";
+import { asIs, objectsIn, roleOf, STANDARD_ROLES, someBlock } from "./shared/messages.js";
+import type { PartReader } from "./shared/part-reader.js";
+import { trafficMark } from "./shared/traffic.js";
 
 const ROLES = new Map<unknown, Role>([["human", "user"], ["ai", "assistant"], ["function", "tool"], ...STANDARD_ROLES]);
 const CLASSES = { human: "HumanMessage", ai: "AIMessage", tool: "ToolMessage" };
 
-const CALL: CallSlot = { path: ["tool_calls"], id: ["id"], input: ["args"], encoding: "value" };
-const INVALID_CALL: CallSlot = { ...CALL, path: ["invalid_tool_calls"], encoding: "text" };
-const RESULT: ResultSlot = { path: [], id: ["tool_call_id"], content: ["content"], payload: blocksPayload, wrap: asIs };
+const CALL: CallLocator = { path: ["tool_calls"], id: ["id"], input: ["args"], encoding: "value" };
+const INVALID_CALL: CallLocator = { ...CALL, path: ["invalid_tool_calls"], encoding: "text" };
+const RESULT: ResultLocator = {
+  path: [],
+  id: ["tool_call_id"],
+  content: ["content"],
+  payload: blocksPayload,
+  wrap: asIs,
+};
 // A message that was built from standard content blocks is written with these, beside `content` or in its place.
 const BLOCKS = { path: ["content_blocks"] };
-const BLOCKS_RESULT: ResultSlot = { ...RESULT, content: BLOCKS.path, wrap: (text) => [{ type: "text", text }] };
-const BLOCKS_CALL: CallSlot = { ...CALL, ...BLOCKS };
+const BLOCKS_RESULT: ResultLocator = { ...RESULT, content: BLOCKS.path, wrap: (text) => [{ type: "text", text }] };
+const BLOCKS_CALL: CallLocator = { ...CALL, ...BLOCKS };
 const REASONING = { path: ["additional_kwargs", "reasoning_content"] };
 
-const RESPONSES_CALL: CallSlot = { ...CONTENT, id: ["call_id"], input: ["arguments"], encoding: "json" };
+const RESPONSES_CALL: CallLocator = { ...CONTENT, id: ["call_id"], input: ["arguments"], encoding: "json" };
 /** For the Responses API, these items are sent in place of the message's own content and calls. */
 const RAW_OUTPUT = { path: ["response_metadata", "output"], dropWhenEmpty: true };
 
 /** Where integrations repeat a call in the provider's own shape, and the `type` of the repeat. */
-const TWINS: readonly (readonly [type: string, CallSlot])[] = [
+const TWINS: readonly (readonly [type: string, CallLocator])[] = [
   ["tool_use", TOOL_USE],
   ["tool_call", { ...CALL, ...CONTENT }],
   ["function_call", RESPONSES_CALL],
@@ -37,7 +43,8 @@ const TWINS: readonly (readonly [type: string, CallSlot])[] = [
   ["custom_tool_call", { ...RESPONSES_CALL, ...RAW_OUTPUT, input: ["input"], encoding: "text" }],
 ];
 
-const contentSlot = (fields: JsonObject) => (fields.content === undefined && fields.content_blocks ? BLOCKS : CONTENT);
+const contentLocator = (fields: JsonObject) =>
+  fields.content === undefined && fields.content_blocks ? BLOCKS : CONTENT;
 
 function wrapperOf(message: JsonObject): "kwargs" | "data" | undefined {
   if (message.lc === 1 && isObject(message.kwargs)) return "kwargs";
@@ -52,10 +59,10 @@ function typeOf(message: JsonObject): string | undefined {
 
 function addTwins(fields: JsonObject, calls: readonly CallPart[]): void {
   const byId = new Map<unknown, CallPart>(calls.map((call) => [call.id, call]));
-  for (const [type, slot] of calls.length > 0 ? TWINS : []) {
-    asArray(valueAt(fields, slot.path)).forEach((block, index) => {
-      const call = asObject(block).type === type && byId.get(valueAt(block, slot.id));
-      if (call) call.copies = [...(call.copies ?? []), { row: call.row, base: call.base, slot, index }];
+  for (const [type, locator] of calls.length > 0 ? TWINS : []) {
+    asArray(valueAt(fields, locator.path)).forEach((block, index) => {
+      const call = asObject(block).type === type && byId.get(valueAt(block, locator.id));
+      if (call) call.copies = [...(call.copies ?? []), { row: call.row, base: call.base, locator, index }];
     });
   }
   // The raw output's reasoning needs the item that follows it.
@@ -63,20 +70,26 @@ function addTwins(fields: JsonObject, calls: readonly CallPart[]): void {
     for (const call of calls) call.stays = "with-siblings";
 }
 
-function readReplyBlock(block: JsonObject, index: number, parts: PartReader, slot: Slot, hasCalls: boolean): boolean {
+function readReplyBlock(
+  block: JsonObject,
+  index: number,
+  parts: PartReader,
+  locator: Locator,
+  hasCalls: boolean,
+): boolean {
   if (block.type === "reasoning") {
     const signed = block.signature ?? asObject(block.extras).signature;
-    parts.reasoning(block.reasoning ?? block.summary, signed ? "signed" : block.id ? "bound" : "free", slot, index);
+    parts.reasoning(block.reasoning ?? block.summary, signed ? "signed" : block.id ? "bound" : "free", locator, index);
   } else if (block.type === "reasoning_content") {
     const { text, signature } = asObject(block.reasoningText ?? block.reasoning_content);
-    parts.reasoning(text, signature || block.redactedContent ? "signed" : "free", slot, index);
-  } else if (block.type === "non_standard") return readCarried(asObject(block.value), index, parts, slot);
+    parts.reasoning(text, signature || block.redactedContent ? "signed" : "free", locator, index);
+  } else if (block.type === "non_standard") return readCarried(asObject(block.value), index, parts, locator);
   // The message's own list says what is called, and such a block repeats it.
   else if (hasCalls && trafficMark(block)) return true;
   else
-    return slot === CONTENT && block.type === "tool_use"
+    return locator === CONTENT && block.type === "tool_use"
       ? readAnthropicBlock(block, index, parts)
-      : readCarried(block, index, parts, slot);
+      : readCarried(block, index, parts, locator);
   return true;
 }
 
@@ -85,11 +98,11 @@ function readReply(fields: JsonObject, parts: PartReader): void {
   const hasCalls = calls.length + asArray(fields.invalid_tool_calls).length > 0;
   const reasoning = asObject(fields.additional_kwargs).reasoning_content;
   if (reasoning) parts.reasoning(reasoning, "replayed", REASONING);
-  const slot = contentSlot(fields);
+  const locator = contentLocator(fields);
   parts.content(
-    valueAt(fields, slot.path),
-    (block, index) => readReplyBlock(block, index, parts, slot, hasCalls),
-    slot,
+    valueAt(fields, locator.path),
+    (block, index) => readReplyBlock(block, index, parts, locator, hasCalls),
+    locator,
   );
   addTwins(
     fields,
@@ -119,11 +132,12 @@ const dialect: Dialect = {
     if (wrapper) parts.descend(wrapper);
     const type = typeOf(message);
     const role = roleOf(ROLES.has(type) ? type : (fields.role ?? type), parts, ROLES);
-    const slot = contentSlot(fields);
-    if (role === "tool") parts.result(slot === BLOCKS ? BLOCKS_RESULT : RESULT, -1, fields, asString(fields.name));
+    const locator = contentLocator(fields);
+    if (role === "tool") parts.result(locator === BLOCKS ? BLOCKS_RESULT : RESULT, -1, fields, asString(fields.name));
     else if (role === "assistant") readReply(fields, parts);
-    else if (slot === CONTENT) parts.content(fields.content, (block, index) => readAnthropicBlock(block, index, parts));
-    else parts.content(fields.content_blocks, undefined, slot);
+    else if (locator === CONTENT)
+      parts.content(fields.content, (block, index) => readAnthropicBlock(block, index, parts));
+    else parts.content(fields.content_blocks, undefined, locator);
     return role;
   },
   note(content, role, like) {

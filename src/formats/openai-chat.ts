@@ -1,20 +1,20 @@
 import { asArray, asObject, asString, isObject, type JsonObject, valueAt } from "../json/value.js";
-import { type Dialect, type Format, messageFormat } from "../kit/format.js";
-import { blocksPayload } from "../kit/media.js";
-import type { PartReader } from "../kit/part-reader.js";
-import { asIs, objectsIn, plainNote, roleOf, STANDARD_ROLES, someBlock } from "../kit/shared.js";
+import { type CallLocator, CONTENT, type Locator, type ResultLocator } from "../transcript/locators.js";
 import type { CallPart, Role } from "../transcript/outline.js";
-import { type CallSlot, CONTENT, type ResultSlot, type Slot } from "../transcript/slots.js";
+import { type Dialect, type Format, messageFormat } from "./shared/format.js";
+import { blocksPayload } from "./shared/media.js";
+import { asIs, objectsIn, plainNote, roleOf, STANDARD_ROLES, someBlock } from "./shared/messages.js";
+import type { PartReader } from "./shared/part-reader.js";
 
 const ROLES = new Map([...STANDARD_ROLES, ["function", "tool" as Role]]);
 /** The API has no reasoning field, so gateways and model servers add their own. */
-const REASONING_SLOTS = ["reasoning_content", "reasoning", "reasoning_details", "thinking_blocks"].map((key) => ({
+const REASONING_LOCATORS = ["reasoning_content", "reasoning", "reasoning_details", "thinking_blocks"].map((key) => ({
   path: [key],
 }));
 const REFUSAL = { path: ["refusal"] };
 const AUDIO = { path: ["audio"] };
 
-export const FUNCTION_CALL: CallSlot = {
+export const FUNCTION_CALL: CallLocator = {
   path: ["tool_calls"],
   dropWhenEmpty: true,
   id: ["id"],
@@ -22,20 +22,26 @@ export const FUNCTION_CALL: CallSlot = {
   encoding: "json",
 };
 // Logs from local model servers often hold the arguments already parsed, and Ollama's calls have no ids.
-const PARSED_CALL: CallSlot = { ...FUNCTION_CALL, encoding: "value" };
-const INSPECT_CALL: CallSlot = { ...PARSED_CALL, input: ["arguments"] };
-const CUSTOM_CALL: CallSlot = { ...FUNCTION_CALL, input: ["custom", "input"], encoding: "text" };
-const LEGACY_CALL: CallSlot = { path: ["function_call"], id: ["id"], input: ["arguments"], encoding: "json" };
+const PARSED_CALL: CallLocator = { ...FUNCTION_CALL, encoding: "value" };
+const INSPECT_CALL: CallLocator = { ...PARSED_CALL, input: ["arguments"] };
+const CUSTOM_CALL: CallLocator = { ...FUNCTION_CALL, input: ["custom", "input"], encoding: "text" };
+const LEGACY_CALL: CallLocator = { path: ["function_call"], id: ["id"], input: ["arguments"], encoding: "json" };
 
-const RESULT: ResultSlot = { path: [], id: ["tool_call_id"], content: ["content"], payload: blocksPayload, wrap: asIs };
-const SWE_AGENT_RESULT: ResultSlot = { ...RESULT, id: ["tool_call_ids", 0] };
+const RESULT: ResultLocator = {
+  path: [],
+  id: ["tool_call_id"],
+  content: ["content"],
+  payload: blocksPayload,
+  wrap: asIs,
+};
+const SWE_AGENT_RESULT: ResultLocator = { ...RESULT, id: ["tool_call_ids", 0] };
 
 export function readChatCall(call: JsonObject, index: number, parts: PartReader): CallPart {
   if (typeof call.function === "string") return parts.call(INSPECT_CALL, index, call, call.function);
   const { name, arguments: input } = asObject(call.function ?? call.custom);
-  const functionSlot = typeof input === "string" ? FUNCTION_CALL : PARSED_CALL;
+  const functionLocator = typeof input === "string" ? FUNCTION_CALL : PARSED_CALL;
   return parts.call(
-    call.function ? functionSlot : CUSTOM_CALL,
+    call.function ? functionLocator : CUSTOM_CALL,
     index,
     call,
     name,
@@ -43,19 +49,19 @@ export function readChatCall(call: JsonObject, index: number, parts: PartReader)
   );
 }
 
-function readReasoning(value: unknown, slot: Slot, parts: PartReader): void {
+function readReasoning(value: unknown, locator: Locator, parts: PartReader): void {
   if (!value) return;
   const blocks = asArray(value).map(asObject);
   const binding = blocks.some((block) => block.signature)
     ? "signed"
     : blocks.some((block) => block.data)
       ? "bound"
-      : slot === REASONING_SLOTS[0]
+      : locator === REASONING_LOCATORS[0]
         ? "replayed"
         : "free";
   const text =
     asString(value) ?? blocks.map((block) => asString(block.thinking ?? block.text ?? block.summary)).join("");
-  if (text || blocks.length > 0) parts.reasoning(text, binding, slot);
+  if (text || blocks.length > 0) parts.reasoning(text, binding, locator);
 }
 
 /** Inspect keeps reasoning, and what the provider's own tools did, among the content. */
@@ -76,15 +82,15 @@ const dialect: Dialect = {
   read(message, parts) {
     const role = roleOf(message.role, parts, ROLES);
     if (role === "tool") {
-      const slot =
+      const locator =
         message.tool_call_id == null && asArray(message.tool_call_ids).length > 0 ? SWE_AGENT_RESULT : RESULT;
       const tool = asString(message.role === "function" ? message.name : message.tool_name);
-      parts.result(slot, -1, message, tool ?? (parts.pairsByPlace ? (asString(message.name) ?? "") : undefined));
+      parts.result(locator, -1, message, tool ?? (parts.pairsByPlace ? (asString(message.name) ?? "") : undefined));
       return role;
     }
     const calls = objectsIn(message, "tool_calls");
     if (calls.length === 0 && message.tool_calls) parts.mark("empty-calls", ["tool_calls"]);
-    for (const slot of REASONING_SLOTS) readReasoning(valueAt(message, slot.path), slot, parts);
+    for (const locator of REASONING_LOCATORS) readReasoning(valueAt(message, locator.path), locator, parts);
     parts.content(message.content, (block, index) => readInspectBlock(block, index, parts));
     if (message.refusal) parts.block(message.refusal, REFUSAL);
     if (isObject(message.audio)) parts.block(message.audio.transcript ?? message.audio.id, AUDIO);
@@ -94,8 +100,8 @@ const dialect: Dialect = {
     return role;
   },
   note: plainNote,
-  failure({ id, tool, slot }, content) {
-    if (slot === LEGACY_CALL) return { role: "function", name: tool, content };
+  failure({ id, tool, locator }, content) {
+    if (locator === LEGACY_CALL) return { role: "function", name: tool, content };
     return id === undefined ? { role: "tool", tool_name: tool, content } : { role: "tool", tool_call_id: id, content };
   },
   carry: asIs,

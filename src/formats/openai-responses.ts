@@ -1,20 +1,20 @@
 import { memoised } from "../collections.js";
 import { asArray, asObject, asString, isObject, type JsonObject, ROOT, textOf } from "../json/value.js";
-import type { Dialect, Format, Reader } from "../kit/format.js";
-import { blocksPayload, plainText, textPayload } from "../kit/media.js";
-import type { PartReader } from "../kit/part-reader.js";
-import { asIs, roleOf, someBlock } from "../kit/shared.js";
+import { type CallLocator, type ResultLocator, WHOLE_MESSAGE } from "../transcript/locators.js";
 import type { Message, Role } from "../transcript/outline.js";
-import { type CallSlot, type ResultSlot, WHOLE_MESSAGE } from "../transcript/slots.js";
+import type { Dialect, Format, Reader } from "./shared/format.js";
+import { blocksPayload, plainText, textPayload } from "./shared/media.js";
+import { asIs, roleOf, someBlock } from "./shared/messages.js";
+import type { PartReader } from "./shared/part-reader.js";
 
-const call = (input: string, encoding: CallSlot["encoding"], id = "call_id"): CallSlot => ({
+const call = (input: string, encoding: CallLocator["encoding"], id = "call_id"): CallLocator => ({
   path: [],
   id: [id],
   input: [input],
   encoding,
 });
 
-const CALLS = new Map<unknown, CallSlot>([
+const CALLS = new Map<unknown, CallLocator>([
   ["function_call", call("arguments", "json")],
   ["custom_tool_call", call("input", "text")],
   ["computer_call", call("action", "value")],
@@ -25,8 +25,8 @@ const CALLS = new Map<unknown, CallSlot>([
   ["mcp_approval_request", call("arguments", "text", "id")],
 ]);
 
-const OUTPUT: ResultSlot = { path: [], id: ["call_id"], content: ["output"], payload: blocksPayload, wrap: asIs };
-const SHELL_OUTPUT: ResultSlot = {
+const OUTPUT: ResultLocator = { path: [], id: ["call_id"], content: ["output"], payload: blocksPayload, wrap: asIs };
+const SHELL_OUTPUT: ResultLocator = {
   ...OUTPUT,
   payload: (output) =>
     textPayload(
@@ -40,16 +40,16 @@ const SHELL_OUTPUT: ResultSlot = {
 };
 
 // The Agents SDK for JavaScript names the id `callId`, and may give one block as the output.
-const camelCased = memoised((slot: CallSlot | ResultSlot) => ({ ...slot, id: ["callId"] })) as <Kind>(
-  slot: Kind,
+const camelCased = memoised((locator: CallLocator | ResultLocator) => ({ ...locator, id: ["callId"] })) as <Kind>(
+  locator: Kind,
 ) => Kind;
-const AGENTS_RESULT: ResultSlot = {
+const AGENTS_RESULT: ResultLocator = {
   ...OUTPUT,
   payload: (output) => blocksPayload(isObject(output) ? [output] : output),
   wrap: (text, old) => (asObject(old()).type === "text" ? { ...asObject(old()), text } : text),
 };
 
-const OUTPUTS = new Map<unknown, ResultSlot>([
+const OUTPUTS = new Map<unknown, ResultLocator>([
   ["function_call_result", AGENTS_RESULT],
   ["function_call_output", OUTPUT],
   ["custom_tool_call_output", OUTPUT],
@@ -59,7 +59,7 @@ const OUTPUTS = new Map<unknown, ResultSlot>([
 ]);
 
 /** Outputs that cannot hold text: a screenshot, tool definitions, an approval. */
-const UNEDITABLE_OUTPUTS = new Map<unknown, ResultSlot>([
+const UNEDITABLE_OUTPUTS = new Map<unknown, ResultLocator>([
   ["computer_call_output", { ...OUTPUT, payload: (output) => blocksPayload([output]) }],
   ["computer_call_result", AGENTS_RESULT],
   ["tool_search_output", { ...OUTPUT, content: ["tools"] }],
@@ -68,7 +68,7 @@ const UNEDITABLE_OUTPUTS = new Map<unknown, ResultSlot>([
 
 /** The other tools, which the provider runs or ctxwin does not know, are paired and left as they are. */
 const OTHER_CALL = call("code", "value");
-const OTHER_OUTPUT: ResultSlot = { ...OUTPUT, content: [], payload: textPayload };
+const OTHER_OUTPUT: ResultLocator = { ...OUTPUT, content: [], payload: textPayload };
 
 /** Items that are no turn of the model's. */
 const STANDING_ITEMS = new Set<unknown>([
@@ -89,11 +89,12 @@ const FAILURE_FIELDS: Record<string, JsonObject> = {
 const isReference = ({ type, id, role, content }: JsonObject): boolean =>
   type === "item_reference" || (type == null && typeof id === "string" && role === undefined && content === undefined);
 
-function readOutput(item: JsonObject, typeSlot: ResultSlot, parts: PartReader): Role {
-  const slot = "callId" in item ? camelCased(typeSlot) : typeSlot.id[0] === "id" && item.call_id ? OUTPUT : typeSlot;
+function readOutput(item: JsonObject, typeLocator: ResultLocator, parts: PartReader): Role {
+  const locator =
+    "callId" in item ? camelCased(typeLocator) : typeLocator.id[0] === "id" && item.call_id ? OUTPUT : typeLocator;
   const uneditable = UNEDITABLE_OUTPUTS.has(item.type);
-  const unaddressed = item[slot.id[0] as string] == null && (uneditable || item.name != null);
-  const result = parts.result(slot, -1, item, unaddressed ? textOf(item.name ?? item.type) : undefined);
+  const unaddressed = item[locator.id[0] as string] == null && (uneditable || item.name != null);
+  const result = parts.result(locator, -1, item, unaddressed ? textOf(item.name ?? item.type) : undefined);
   if (unaddressed) result.standalone = true;
   if (uneditable) result.uneditable = true;
   return "tool";
@@ -112,13 +113,13 @@ function readItem(item: JsonObject, parts: PartReader): Role {
     parts.content(item.content);
     return role;
   }
-  const outputSlot = OUTPUTS.get(type) ?? UNEDITABLE_OUTPUTS.get(type);
-  if (outputSlot) return readOutput(item, outputSlot, parts);
-  const callSlot = CALLS.get(type);
-  if (callSlot) {
+  const outputLocator = OUTPUTS.get(type) ?? UNEDITABLE_OUTPUTS.get(type);
+  if (outputLocator) return readOutput(item, outputLocator, parts);
+  const callLocator = CALLS.get(type);
+  if (callLocator) {
     const server = type === "mcp_approval_request" || item.execution === "server";
     const part = parts.call(
-      "callId" in item ? camelCased(callSlot) : callSlot,
+      "callId" in item ? camelCased(callLocator) : callLocator,
       -1,
       item,
       item.name ?? textOf(type).replace(/_call$/, ""),
@@ -174,9 +175,14 @@ const dialect: Dialect = {
         output: { type: "text", text },
       };
     const type = `${textOf(stored.type)}_output`.replace("tool_search_call", "tool_search");
-    const slot = OUTPUTS.get(type) ?? UNEDITABLE_OUTPUTS.get(type) ?? OUTPUT;
-    const content = { [slot.content[0] as string]: slot.wrap(text, () => undefined) };
-    return { type, ["callId" in stored ? "callId" : (slot.id[0] as string)]: id, ...content, ...FAILURE_FIELDS[type] };
+    const locator = OUTPUTS.get(type) ?? UNEDITABLE_OUTPUTS.get(type) ?? OUTPUT;
+    const content = { [locator.content[0] as string]: locator.wrap(text, () => undefined) };
+    return {
+      type,
+      ["callId" in stored ? "callId" : (locator.id[0] as string)]: id,
+      ...content,
+      ...FAILURE_FIELDS[type],
+    };
   },
   carry: asIs,
 };

@@ -1,13 +1,13 @@
 import { asArray, asObject, asString, textOf, tryParse } from "../json/value.js";
-import { type Dialect, type Format, messageFormat } from "../kit/format.js";
-import { textPayload } from "../kit/media.js";
-import { asIs, roleOf, STANDARD_ROLES } from "../kit/shared.js";
+import type { CallLocator, ResultLocator } from "../transcript/locators.js";
 import type { Role } from "../transcript/outline.js";
-import type { CallSlot, ResultSlot } from "../transcript/slots.js";
+import { type Dialect, type Format, messageFormat } from "./shared/format.js";
+import { textPayload } from "./shared/media.js";
+import { asIs, roleOf, STANDARD_ROLES } from "./shared/messages.js";
 
 const VALUE = { path: ["value"] };
-const CALL: CallSlot = { path: [], id: ["id"], input: VALUE.path, encoding: "json" };
-const RESULT: ResultSlot = { path: [], id: ["tool_call_id"], content: VALUE.path, payload: textPayload, wrap: asIs };
+const CALL: CallLocator = { path: [], id: ["id"], input: VALUE.path, encoding: "json" };
+const RESULT: ResultLocator = { path: [], id: ["tool_call_id"], content: VALUE.path, payload: textPayload, wrap: asIs };
 
 const ROLES = new Map<unknown, Role>([
   ["human", "user"],

@@ -3,13 +3,13 @@ import type { Readable } from "node:stream";
 import { CtxwinError, explained } from "../errors.js";
 import { MAX_RECORD_BYTES } from "../limits.js";
 import { NEWLINE, tooLong } from "./lines.js";
-import type { Pace } from "./pace.js";
-import { unlessSignalled } from "./pace.js";
 import { type Chunks, gunzip, MAGIC_BYTES, type Packing, packingOf, refuseOtherPackings, unzstd } from "./packed.js";
 import { isStream, statOf } from "./paths.js";
+import type { Progress } from "./progress.js";
+import { unlessSignalled } from "./progress.js";
 import { chunksOf, fileSource, type Source } from "./source.js";
 import { Spool } from "./spool.js";
-import { keepHeapSmall, LARGE_BYTES } from "./tune-engine.js";
+import { keepHeapSmall, LARGE_BYTES } from "./v8-flags.js";
 
 export const STDIN = "-";
 const PRIVATE_MODE = 0o600;
@@ -25,14 +25,14 @@ export interface Input {
 }
 
 /** The limit on a line is checked here too, so that a stream without end cannot fill the disk first. */
-async function spooled(chunks: Chunks, packing: Packing | undefined, pace: Pace): Promise<Source> {
+async function spooled(chunks: Chunks, packing: Packing | undefined, progress: Progress): Promise<Source> {
   // Its size is not known until the end.
   await keepHeapSmall(LARGE_BYTES);
   const spool = new Spool();
   let lineBytes = 0;
   const keep = (chunk: Buffer): void => {
     spool.sink.write(chunk);
-    pace.check();
+    progress.check();
     const newline = chunk.lastIndexOf(NEWLINE);
     lineBytes = newline < 0 ? lineBytes + chunk.length : chunk.length - newline - 1;
     if (lineBytes > MAX_RECORD_BYTES) throw tooLong("a line");
@@ -47,7 +47,7 @@ async function spooled(chunks: Chunks, packing: Packing | undefined, pace: Pace)
   }
 }
 
-async function readPipe(stream: Readable, pace: Pace): Promise<Input> {
+async function readPipe(stream: Readable, progress: Progress): Promise<Input> {
   const rest = stream.iterator();
   let head = Buffer.alloc(0);
   while (head.length < MAGIC_BYTES) {
@@ -61,14 +61,14 @@ async function readPipe(stream: Readable, pace: Pace): Promise<Input> {
   }
   const packing = packingOf(head);
   try {
-    const source = await spooled(chunks(), packing, pace);
+    const source = await spooled(chunks(), packing, progress);
     return { source, packing, stats: undefined, mode: PRIVATE_MODE };
   } finally {
     stream.destroy();
   }
 }
 
-async function readFile(path: string, pace: Pace): Promise<Input> {
+async function readFile(path: string, progress: Progress): Promise<Input> {
   if (statOf(path)?.isDirectory()) {
     // A walk hands on the folders that it could not list.
     explained("this folder cannot be searched", "Check its permissions, or use --ignore.", () => readdirSync(path));
@@ -79,15 +79,15 @@ async function readFile(path: string, pace: Pace): Promise<Input> {
   const file = fileSource(fd, stats.size);
   const packing = packingOf(file.cursor()(0, Math.min(file.size, MAGIC_BYTES)));
   const source = packing
-    ? await spooled(chunksOf(file.cursor(), 0, file.size), packing, pace).finally(file.close)
+    ? await spooled(chunksOf(file.cursor(), 0, file.size), packing, progress).finally(file.close)
     : file;
   return { source, packing, stats, mode: (stats.mode & 0o666) | PRIVATE_MODE };
 }
 
-export async function openInput(path: string, pace: Pace): Promise<Input> {
+export async function openInput(path: string, progress: Progress): Promise<Input> {
   const input = await (path === STDIN || isStream(path)
-    ? unlessSignalled(readPipe(path === STDIN ? process.stdin : createReadStream(path), pace))
-    : readFile(path, pace));
+    ? unlessSignalled(readPipe(path === STDIN ? process.stdin : createReadStream(path), progress))
+    : readFile(path, progress));
   try {
     refuseOtherPackings(input.source, path);
     return input;

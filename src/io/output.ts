@@ -1,8 +1,8 @@
 import { fstatSync, type Stats } from "node:fs";
 import { dirname } from "node:path";
 import { explained } from "../errors.js";
-import { unlessSignalled } from "./pace.js";
 import { isStream, nearestExisting, realTarget, statOf } from "./paths.js";
+import { unlessSignalled } from "./progress.js";
 import { append, Sink } from "./sink.js";
 import { chunksOf, type Source } from "./source.js";
 import { Spool } from "./spool.js";

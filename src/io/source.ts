@@ -50,9 +50,9 @@ export function fileSource(fd: number, size: number): Source {
     let [from, to] = [0, 0];
     return (start, end) => {
       if (start < from || end > to) {
-        const spare = Math.max(0, CHUNK_BYTES - (end - start));
-        const first = start - Math.min(start, spare, LOOK_BACK_BYTES);
-        const length = Math.min(size - first, end - start + spare);
+        const extra = Math.max(0, CHUNK_BYTES - (end - start));
+        const first = start - Math.min(start, extra, LOOK_BACK_BYTES);
+        const length = Math.min(size - first, end - start + extra);
         if (buffer.length < length) buffer = Buffer.allocUnsafeSlow(length);
         readFully(fd, buffer, length, first);
         [from, to] = [first, first + length];

@@ -1,7 +1,7 @@
 import { Decompress } from "fzstd";
 import { CtxwinError, causeOf, isExpected } from "../errors.js";
 import { GZIP_FREE_BYTES, MAX_GZIP_RATIO } from "../limits.js";
-import { Interrupted } from "./pace.js";
+import { Interrupted } from "./progress.js";
 import { type Source, withFile } from "./source.js";
 import { Spool } from "./spool.js";
 

@@ -1,5 +1,5 @@
 import { causeOf } from "../errors.js";
-import { runPasses } from "../passes/engine.js";
+import { runPasses } from "../passes/plan.js";
 import { window } from "../passes/window.js";
 import type { ReasoningMode } from "../policy/options.js";
 import { type Policy, resolvePolicy } from "../policy/policy.js";

@@ -1,12 +1,12 @@
 import { inspect } from "node:util";
+import { isMedia, plainText } from "../formats/shared/media.js";
 import { asObject, asString, isObject, valueAt } from "../json/value.js";
-import { isMedia, plainText } from "../kit/media.js";
-import { runPasses } from "../passes/engine.js";
 import { evict } from "../passes/evict.js";
+import { runPasses } from "../passes/plan.js";
 import type { PolicyOptions } from "../policy/options.js";
 import { type Policy, resolvePolicy } from "../policy/policy.js";
 import { checkOptions } from "../policy/schema.js";
-import { FILESYSTEM_TOOLS } from "../policy/tools.js";
+import { FILESYSTEM_TOOLS } from "../tables/tools.js";
 import { partsOf } from "../transcript/outline.js";
 import { nameIn, spillMentions } from "../transcript/spill-names.js";
 import { type Backend, DEFAULT_PREFIX } from "./backends.js";

@@ -1,20 +1,20 @@
 import { CtxwinError } from "../errors.js";
-import { FORMAT_NAMES, formatNamed } from "../formats/index.js";
 import type { RecordView } from "../json/change.js";
 import { objectView, patch, plain } from "../json/patch.js";
-import type { Plan } from "../passes/engine.js";
 import { planningFor } from "../passes/index.js";
 import type { PassContext } from "../passes/pass.js";
+import type { Plan } from "../passes/plan.js";
 import type { Policy } from "../policy/policy.js";
 import { InvalidOptionsError } from "../policy/schema.js";
 import { tokenCounter } from "../policy/tokenizer.js";
-import { toolMatcher } from "../policy/tools.js";
 import { detectFormat } from "../reading/detect.js";
+import { FORMAT_NAMES, formatNamed } from "../reading/formats.js";
 import { OutlineBuilder, type Transcript } from "../reading/outline-builder.js";
 import { Rewrite } from "../rewrite/rewrite.js";
 import type { Spiller } from "../rewrite/spills.js";
 import { type Finding, findProblems, type RuledProblem, toFindings } from "../rules/check.js";
 import type { RuleContext } from "../rules/rule.js";
+import { toolMatcher } from "../tables/tools.js";
 import { label } from "../text.js";
 import type { Row } from "../transcript/outline.js";
 import { SPILL_NAME } from "../transcript/spill-names.js";
@@ -54,13 +54,13 @@ export class MessageList<Message> {
       );
     }
     this.count = tokenCounter(policy.tokenizer);
-    const meter = { count: this.count, planning: options.plans ? planningFor(policy, this.view) : undefined };
+    const measuring = { count: this.count, planning: options.plans ? planningFor(policy, this.view) : undefined };
     const builder = new OutlineBuilder(detectFormat(messages, { format, textCalls: policy.textCalls }), {
-      meter,
+      measuring,
       format,
     });
     for (const [index, message] of messages.entries()) {
-      builder.add({ line: index + 1, start: index, end: index + 1, order: index, use: "need" }, message);
+      builder.add({ line: index + 1, start: index, end: index + 1, order: index, use: "state" }, message);
     }
     this.transcript = builder.finish();
   }

@@ -1,6 +1,6 @@
+import { demandsOn } from "../tables/providers.js";
 import { insertNote, type Proposal } from "../transcript/edits.js";
 import { firstPart, isStanding, lastPart, type Message, type Outline } from "../transcript/outline.js";
-import { demandsOn } from "../transcript/providers.js";
 import { GAP_NOTE } from "../transcript/stubs.js";
 import { breaksOrder, sideOf } from "../transcript/turns.js";
 import type { Pass, PassContext } from "./pass.js";

@@ -50,8 +50,8 @@ function oneByOne(pass: Pass, run: Pass["run"]): Step {
 
 const pruning = (newest: number): Step =>
   oneByOne(prune, (outline, context) =>
-    seenResults(outline, context, newest).flatMap(({ result, spared }) =>
-      spared ? [] : (stubEdit(result, context, TO_FIT) ?? []),
+    seenResults(outline, context, newest).flatMap(({ result, isProtected }) =>
+      isProtected ? [] : (stubEdit(result, context, TO_FIT) ?? []),
     ),
   );
 

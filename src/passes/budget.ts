@@ -4,10 +4,10 @@ import { type Outline, type Part, tokensOf, totalTokens } from "../transcript/ou
 import { budgetFor, budgetText, hasBudget } from "../transcript/size-limits.js";
 import { GAP_NOTE } from "../transcript/stubs.js";
 import { previewUnseen, STEPS, TO_FIT } from "./budget-steps.js";
-import { mended } from "./engine.js";
 import { evict } from "./evict.js";
 import type { Pass, PassContext } from "./pass.js";
 import { excerptPastes } from "./pastes.js";
+import { mended } from "./plan.js";
 import { window, windowEdits } from "./window.js";
 
 const creditedTo = ({ name }: Pass, edits: Proposal[]): Proposal[] =>

@@ -1,6 +1,6 @@
 import { memoised } from "../collections.js";
 import type { Policy } from "../policy/policy.js";
-import { toolMatcher } from "../policy/tools.js";
+import { toolMatcher } from "../tables/tools.js";
 import type { Proposal, Spill } from "../transcript/edits.js";
 import { type Outline, partsOf, partsWithPointers, pointersOf, type ResultPart } from "../transcript/outline.js";
 import { nameIn, READER_NAME, STORE_NAME } from "../transcript/spill-names.js";

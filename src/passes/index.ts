@@ -1,15 +1,15 @@
+import type { MeasureOptions } from "../formats/shared/token-counter.js";
 import type { RecordView } from "../json/change.js";
-import type { Meter } from "../kit/gauge.js";
 import type { Policy } from "../policy/policy.js";
 import type { Row } from "../transcript/outline.js";
 import { hasBudget, isBelowTrigger } from "../transcript/size-limits.js";
 import { budget } from "./budget.js";
 import { LAST_RESORT_CHARS } from "./budget-steps.js";
-import { type Plan, runPasses } from "./engine.js";
 import { evict, maxCharsOf } from "./evict.js";
 import { fold } from "./fold.js";
 import { inputs } from "./inputs.js";
 import type { Pass, PassContext } from "./pass.js";
+import { type Plan, runPasses } from "./plan.js";
 import { prune } from "./prune.js";
 import { reasoning } from "./reasoning.js";
 import { repoint } from "./repoint.js";
@@ -51,7 +51,7 @@ export function describePolicy(policy: Policy): string {
 }
 
 /** What reading has to record for this policy's passes. */
-export function planningFor(policy: Policy, view: (row: Row) => RecordView): Meter["planning"] {
+export function planningFor(policy: Policy, view: (row: Row) => RecordView): MeasureOptions["planning"] {
   return {
     evictOver: policy.evict.asNeeded ? LAST_RESORT_CHARS : maxCharsOf(policy),
     view: policy.pruneInputs || policy.fold || hasBudget(policy) ? view : undefined,

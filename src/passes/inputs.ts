@@ -19,8 +19,8 @@ function moveInputs(part: CallPart, context: PassContext, reason: Reason): Propo
 }
 
 export function moveInputsOf(stale: readonly Stale[], context: PassContext, reason: Reason): Proposal[] {
-  return stale.flatMap(({ result, spared }) =>
-    result.call?.result === result && !spared ? moveInputs(result.call, context, reason) : [],
+  return stale.flatMap(({ result, isProtected }) =>
+    result.call?.result === result && !isProtected ? moveInputs(result.call, context, reason) : [],
   );
 }
 

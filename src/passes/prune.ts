@@ -39,8 +39,8 @@ function pruneStale(outline: Outline, context: PassContext): Proposal[] {
   // An old pointer is always pruned, so what would become one is too, or a second run would find work.
   const isLargeEnough = (result: ResultPart): boolean =>
     result.chars >= minChars || result.images > 0 || result.stub?.hasPreview === true || isOversized(result);
-  const isPrunable = ({ result, rule, spared }: Stale): boolean =>
-    !spared && (rule !== undefined || isLargeEnough(result));
+  const isPrunable = ({ result, rule, isProtected }: Stale): boolean =>
+    !isProtected && (rule !== undefined || isLargeEnough(result));
   const removes = ({ rule }: Stale): boolean => (rule?.mode ?? mode) === "remove";
   const reasonFor = ({ rule }: Stale): Reason => ({
     kind: "stale",

@@ -2,8 +2,8 @@ import type { RuledProblem } from "../rules/check.js";
 import type { RuleContext } from "../rules/rule.js";
 import type { Proposal } from "../transcript/edits.js";
 import { inputPointer } from "../transcript/stubs.js";
-import { type Plan, runPasses } from "./engine.js";
 import type { PassContext } from "./pass.js";
+import { type Plan, runPasses } from "./plan.js";
 
 // One round of repair. Its caller applies the plan and reads the result again, until there is nothing to fix.
 

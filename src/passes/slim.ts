@@ -17,7 +17,7 @@ export const slim: Pass = {
       partsOf(source.messages, "result").flatMap((result) => (whole.has(result) ? [] : [result.row])),
     );
     return outline.rows.flatMap((row): Proposal[] => {
-      if (row.use === "spare") return [{ op: "drop", row, reason: { kind: "unsent" } }];
+      if (row.use === "unneeded") return [{ op: "drop", row, reason: { kind: "unsent" } }];
       if (row.use === "history" && policy.slimHistory)
         return [{ op: "drop", row, pass: "slim-history", reason: { kind: "history" } }];
       const strips = row.copies && !row.copyHoldsState && !emptied.has(row);

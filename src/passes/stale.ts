@@ -1,10 +1,10 @@
 import { ensure, pushTo } from "../collections.js";
 import { DEFAULT_KEEP_LAST, type Policy, type ToolRule } from "../policy/policy.js";
-import { toolMatcher } from "../policy/tools.js";
+import { toolMatcher } from "../tables/tools.js";
 import { isReply, type Message, type Outline, type ResultPart } from "../transcript/outline.js";
 import { turnStarts } from "../transcript/turns.js";
+import { protectedResults } from "./protected.js";
 import { removableCalls } from "./remove-results.js";
-import { sparedResults } from "./spare.js";
 
 // Which results are old. Prune, inputs and reasoning share the answer, so that they cut on the same turn.
 
@@ -15,7 +15,7 @@ export interface Stale {
   /** The tool's own rule, if it has one. */
   rule: ToolRule | undefined;
   /** No pass may edit it, though it counts toward the newest N. */
-  spared: boolean;
+  isProtected: boolean;
 }
 
 export interface Candidate extends Stale {
@@ -53,12 +53,12 @@ function inWholeSteps(
 
 /** The old results that can go together with their calls. */
 export function foldable<Item extends Stale>(outline: Outline, stale: readonly Item[]): Item[] {
-  const unspared = stale.filter(({ spared }) => !spared);
+  const unprotected = stale.filter(({ isProtected }) => !isProtected);
   const calls = removableCalls(
     outline,
-    unspared.map(({ result }) => result),
+    unprotected.map(({ result }) => result),
   );
-  return unspared.filter(({ result }) => result.call?.result === result && calls.has(result.call));
+  return unprotected.filter(({ result }) => result.call?.result === result && calls.has(result.call));
 }
 
 /** Folded turns are no longer there to be counted, so the turns that are due to fold time every cut. */
@@ -82,16 +82,16 @@ export function staleResults(
 ): Candidate[] {
   if (policy.fold && policy.step > 1) return inFoldSteps(outline, policy, keepLast);
   const messages = asOfLastStep(outline.messages, policy);
-  const sparedAnyway = sparedResults(messages, policy);
+  const protectedByContent = protectedResults(messages, policy);
   const step = cutsByTurnCount(policy) ? 1 : policy.step;
-  const isProtected = toolMatcher(policy.prune.protect);
+  const isProtectedTool = toolMatcher(policy.prune.protect);
   const matchers = policy.prune.tools.map((rule) => ({ rule, matches: toolMatcher([rule.pattern]) }));
-  const ruleOf = (tool: string): { rule?: ToolRule; spared: boolean } => {
+  const ruleOf = (tool: string): { rule?: ToolRule; isProtected: boolean } => {
     // A wildcard does not reach a protected tool; naming the tool does.
     const rule = matchers.find(
-      ({ rule, matches }) => matches(tool) && (rule.pattern === tool || !isProtected(tool)),
+      ({ rule, matches }) => matches(tool) && (rule.pattern === tool || !isProtectedTool(tool)),
     )?.rule;
-    return { rule, spared: !rule && isProtected(tool) };
+    return { rule, isProtected: !rule && isProtectedTool(tool) };
   };
   const rules = new Map<string, ReturnType<typeof ruleOf>>();
 
@@ -101,12 +101,12 @@ export function staleResults(
     if (message.role === "assistant" && messages[position - 1]?.role !== "assistant") turn++;
     for (const result of message.parts) {
       if (result.kind !== "result" || result.uneditable) continue;
-      const { rule, spared } = ensure(rules, result.tool, () => ruleOf(result.tool));
+      const { rule, isProtected } = ensure(rules, result.tool, () => ruleOf(result.tool));
       pushTo(groups, rule && result.tool, {
         result,
         position,
         rule,
-        spared: spared || result.refusal === true || sparedAnyway.has(result),
+        isProtected: isProtected || result.refusal === true || protectedByContent.has(result),
         turn,
       });
     }

@@ -1,6 +1,6 @@
 import { basename, dirname, join, relative, sep } from "node:path";
 import { isInside, realTarget } from "../io/paths.js";
-import { globSource } from "./tools.js";
+import { globSource } from "../tables/tools.js";
 
 /** A file's name as seen from a folder, the same from any working directory and on any system. */
 export function pathFrom(folder: string, path: string): string {

@@ -1,4 +1,4 @@
-import { PROVIDER_NAMES } from "../transcript/providers.js";
+import { PROVIDER_NAMES } from "../tables/providers.js";
 import { PRESET_NAMES, PRUNE_MODES, REASONING_MODES } from "./options.js";
 
 /** A list is the names to choose from, and a number the least integer. `schema.ts` checks each kind. */

@@ -1,5 +1,5 @@
 import type { Severity } from "../rules/rule.js";
-import type { ProviderName } from "../transcript/providers.js";
+import type { ProviderName } from "../tables/providers.js";
 import type { Tokenizer } from "./tokenizer.js";
 
 export const PRESET_NAMES = ["none", "balanced", "aggressive"] as const;

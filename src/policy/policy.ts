@@ -1,11 +1,11 @@
 import { valueAt } from "../json/value.js";
 import type { Severities } from "../rules/rule.js";
-import { demandsOn } from "../transcript/providers.js";
+import { demandsOn } from "../tables/providers.js";
+import { FILESYSTEM_TOOLS, PROTECTED_TOOLS } from "../tables/tools.js";
 import type { SizeLimits } from "../transcript/size-limits.js";
 import { OPTIONS } from "./option-table.js";
 import type { CheckedOptions, PresetName, PruneMode, ToolRuleOptions } from "./options.js";
 import type { Tokenizer } from "./tokenizer.js";
-import { FILESYSTEM_TOOLS, PROTECTED_TOOLS } from "./tools.js";
 
 const DEFAULT_TOKEN_LIMIT = 20_000;
 export const DEFAULT_KEEP_LAST = 10;

@@ -1,10 +1,10 @@
 import { CtxwinError, NotATranscriptError } from "../errors.js";
-import { FORMAT_NAMES, FORMATS } from "../formats/index.js";
 import { openaiChat } from "../formats/openai-chat.js";
+import type { Format } from "../formats/shared/format.js";
+import { signOfConversation } from "../formats/shared/traffic.js";
 import { isObject, type JsonObject } from "../json/value.js";
-import type { Format } from "../kit/format.js";
-import { signOfConversation } from "../kit/traffic.js";
 import { label } from "../text.js";
+import { FORMAT_NAMES, FORMATS } from "./formats.js";
 import { TextCallEvidence } from "./text-calls.js";
 
 export function claimant(record: unknown): Format | undefined {

@@ -1,6 +1,5 @@
 import { hash } from "node:crypto";
 import { CtxwinError } from "../errors.js";
-import { asString, isObject, type JsonObject, type Path, tryParse } from "../json/value.js";
 import {
   type Format,
   type HeaderClues,
@@ -9,24 +8,34 @@ import {
   type Reading,
   type Session,
   Unread,
-} from "../kit/format.js";
-import type { Meter } from "../kit/gauge.js";
-import { PartReader } from "../kit/part-reader.js";
+} from "../formats/shared/format.js";
+import { PartReader } from "../formats/shared/part-reader.js";
+import type { MeasureOptions } from "../formats/shared/token-counter.js";
+import { asString, isObject, type JsonObject, type Path, tryParse } from "../json/value.js";
 import { MAX_RECORDS } from "../limits.js";
+import type { ProviderName } from "../tables/providers.js";
+import { impliedProvider } from "../tables/providers.js";
 import { asUuid, UUID } from "../text.js";
 import { type Defect, type Mark, type Outline, placeOf, type Row } from "../transcript/outline.js";
 import { pairUp } from "../transcript/pairing.js";
-import { impliedProvider } from "../transcript/providers.js";
-import type { RequestFacts } from "./container.js";
 import { type Naming, refuseConflict } from "./detect.js";
 
 const UNREAD_KINDS: readonly Defect["kind"][] = ["invalid-json", "malformed-message", "unknown-message"];
 
 export interface ReadOptions extends Naming {
-  meter: Meter;
+  measuring: MeasureOptions;
   groupBy?: string;
   /** Set where a file is read. A session's name holds its id. */
   fileName?: string;
+}
+
+/** What a request sends along with the messages, and what it says of them. */
+export interface RequestFacts {
+  fixedText: string;
+  continued: boolean;
+  provider?: ProviderName;
+  model?: string;
+  cacheMarks: number;
 }
 
 /** One conversation as it was read. */
@@ -56,7 +65,7 @@ export class OutlineBuilder {
     readonly format: Format,
     readonly options: ReadOptions,
   ) {
-    this.parts = new PartReader(options.meter);
+    this.parts = new PartReader(options.measuring);
     this.#reader = format.reader(this.parts);
   }
 
@@ -161,7 +170,7 @@ export class OutlineBuilder {
       rows: this.#rows,
       // Text that is not sent cannot make a request fail.
       defects: this.parts.defects.filter(({ kind, row }) => kind !== "lone-surrogate" || row.use === "sent"),
-      fixedTokens: fixedTokens + this.options.meter.count(container?.fixedText ?? ""),
+      fixedTokens: fixedTokens + this.options.measuring.count(container?.fixedText ?? ""),
       recordedUsage,
       replaced: new Map(),
     };

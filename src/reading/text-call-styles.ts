@@ -1,5 +1,5 @@
 import { asObject, asString, type JsonObject, tryParse } from "../json/value.js";
-import type { CallSlot, Framed } from "../transcript/slots.js";
+import type { CallLocator, Framed } from "../transcript/locators.js";
 import { ALSO_MOVED, isOwnText } from "../transcript/stubs.js";
 
 // How agents write a call, and its result, as plain text.
@@ -15,7 +15,7 @@ export interface WrittenCall {
 
 export interface Style {
   name: string;
-  encoding: CallSlot["encoding"];
+  encoding: CallLocator["encoding"];
   find(text: string): Omit<WrittenCall, "style"> | undefined;
   /** Wrappers that only a program writes after such a call. */
   sure: RegExp;

@@ -1,14 +1,14 @@
 import { ensure } from "../collections.js";
+import { targetOf } from "../formats/shared/descriptions.js";
+import type { Dialect, Format, Reader } from "../formats/shared/format.js";
+import { messageFormat } from "../formats/shared/format.js";
+import { plainText, textPayload } from "../formats/shared/media.js";
+import { asIs } from "../formats/shared/messages.js";
+import type { PartReader } from "../formats/shared/part-reader.js";
+import { trafficIn, trafficMark } from "../formats/shared/traffic.js";
 import { asArray, asObject, asString, isObject, type JsonObject, valueAt } from "../json/value.js";
-import type { Dialect, Format, Reader } from "../kit/format.js";
-import { messageFormat } from "../kit/format.js";
-import { targetOf } from "../kit/gist.js";
-import { plainText, textPayload } from "../kit/media.js";
-import type { PartReader } from "../kit/part-reader.js";
-import { asIs } from "../kit/shared.js";
-import { trafficIn, trafficMark } from "../kit/traffic.js";
+import type { CallLocator, Framed, Locator, ResultLocator } from "../transcript/locators.js";
 import type { CallPart, ResultPart } from "../transcript/outline.js";
-import type { CallSlot, Framed, ResultSlot, Slot } from "../transcript/slots.js";
 import { isOwnText } from "../transcript/stubs.js";
 import {
   argumentsIn,
@@ -119,15 +119,15 @@ function withoutCall(text: string): string {
 function textDialect(base: Dialect, trustsLooks: boolean): Dialect {
   let open: { written: WrittenCall; reply: JsonObject; call: CallPart; result?: ResultPart } | undefined;
 
-  const readCall = (reply: JsonObject, parts: PartReader, text: string, slot: Slot, index: number): boolean => {
+  const readCall = (reply: JsonObject, parts: PartReader, text: string, locator: Locator, index: number): boolean => {
     const written = open ? undefined : findCall(text);
     if (!written) return false;
     const [prose, frame] = [withoutCall(text), frameInput(text)];
     const hasProse = /\S/.test(prose);
-    if (hasProse) parts.plain(prose, slot, index);
+    if (hasProse) parts.plain(prose, locator, index);
     const { encoding } = written.style;
-    const own: CallSlot = {
-      ...slot,
+    const own: CallLocator = {
+      ...locator,
       id: ["id"],
       input: index < 0 ? [] : ["text"],
       encoding,
@@ -138,7 +138,7 @@ function textDialect(base: Dialect, trustsLooks: boolean): Dialect {
     const call = parts.written(markup.replace(BETWEEN_CALLS, ""), () =>
       parts.call(own, index, {}, written.tool, true, frame[1]),
     );
-    if (written.style.hasTags && parts.meter.planning)
+    if (written.style.hasTags && parts.measuring.planning)
       call.target = targetOf(argumentsIn(text.slice(written.start, written.end))) ?? call.target;
     // Until a result shows, it may be no call at all.
     Object.assign(call, { server: true, invalidArguments: undefined, looseInput: undefined });
@@ -149,7 +149,7 @@ function textDialect(base: Dialect, trustsLooks: boolean): Dialect {
   const readResult = (
     parts: PartReader,
     text: string,
-    slot: Slot,
+    locator: Locator,
     index: number,
     next: string | undefined,
   ): boolean => {
@@ -162,8 +162,8 @@ function textDialect(base: Dialect, trustsLooks: boolean): Dialect {
       call.stays = "always";
       return false;
     }
-    const own: ResultSlot = {
-      ...slot,
+    const own: ResultLocator = {
+      ...locator,
       id: ["id"],
       content: index < 0 ? [] : ["text"],
       payload: textPayload,
@@ -185,10 +185,10 @@ function textDialect(base: Dialect, trustsLooks: boolean): Dialect {
     let wanted = verdict === "sure" || (verdict === "likely" && trustsLooks);
     if (!wanted) open = undefined;
     const texts = textsOf(message);
-    parts.interpret = (text, slot, index) => {
-      if (index >= 0 && valueAt(message, [...slot.path, index, "text"]) !== text) return false;
-      if (speaker === "assistant") return readCall(message, parts, text, slot, index);
-      const taken = wanted && readResult(parts, text, slot, index, index < 0 ? undefined : texts[index + 1]);
+    parts.interpret = (text, locator, index) => {
+      if (index >= 0 && valueAt(message, [...locator.path, index, "text"]) !== text) return false;
+      if (speaker === "assistant") return readCall(message, parts, text, locator, index);
+      const taken = wanted && readResult(parts, text, locator, index, index < 0 ? undefined : texts[index + 1]);
       wanted &&= !taken;
       return taken;
     };

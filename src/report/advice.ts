@@ -1,6 +1,6 @@
 import { runsAnyPass } from "../passes/index.js";
 import { DEFAULT_KEEP_LAST, type Policy } from "../policy/policy.js";
-import { toolMatcher } from "../policy/tools.js";
+import { toolMatcher } from "../tables/tools.js";
 import { label, plural } from "../text.js";
 import { budgetText, hasBudget } from "../transcript/size-limits.js";
 import type { Tally } from "./tally.js";

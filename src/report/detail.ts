@@ -1,5 +1,5 @@
 import { sumOf } from "../collections.js";
-import { type Plan, tokensSavedBy } from "../passes/engine.js";
+import { type Plan, tokensSavedBy } from "../passes/plan.js";
 import type { Edit, Reason } from "../transcript/edits.js";
 import { firstPart, type Outline, type Part, type Row, tokensOf } from "../transcript/outline.js";
 import type { Detail, ExplainedEdit } from "./types.js";

@@ -1,5 +1,5 @@
 import { addNumbers, ensure } from "../collections.js";
-import { type Plan, tokensSavedBy } from "../passes/engine.js";
+import { type Plan, tokensSavedBy } from "../passes/plan.js";
 import type { Transcript } from "../reading/outline-builder.js";
 import { type Edit, isReplacement } from "../transcript/edits.js";
 import { type Message, type Outline, type Part, totalTokens } from "../transcript/outline.js";

@@ -2,8 +2,8 @@ import { type Change, RawJson, type RecordView, remove, set } from "../json/chan
 import { mendSurrogates } from "../json/scan.js";
 import { asString, isObject, type Path, ROOT, textOf, tryParse } from "../json/value.js";
 import { inputPath } from "../transcript/inputs.js";
+import type { CallLocator, ResultLocator } from "../transcript/locators.js";
 import { type Medium, type Place, pathOf } from "../transcript/outline.js";
-import type { CallSlot, ResultSlot } from "../transcript/slots.js";
 import { retext } from "./part-changes.js";
 
 // The changes for the fixes that amend a part where it is.
@@ -12,12 +12,12 @@ const NAME_KEYS = ["name", "toolName", "tool_name", "tool", "function", "functio
 
 /** A call or result names its tool beside its id or its input, if at all. */
 export function retoolChanges(
-  place: Place<CallSlot | ResultSlot>,
+  place: Place<CallLocator | ResultLocator>,
   old: string,
   name: string,
   view: RecordView,
 ): Change[] {
-  const holders = [place.slot.id, "input" in place.slot ? place.slot.input : place.slot.id].map((path) =>
+  const holders = [place.locator.id, "input" in place.locator ? place.locator.input : place.locator.id].map((path) =>
     path.slice(0, -1),
   );
   const paths = holders.flatMap((holder) => NAME_KEYS.map((key) => [...pathOf(place), ...holder, key]));
@@ -25,12 +25,12 @@ export function retoolChanges(
 }
 
 /** An object that was encoded once too often is unpacked. Anything else is kept under one key. */
-export function wrapInputChanges(place: Place<CallSlot>, view: RecordView): Change[] {
+export function wrapInputChanges(place: Place<CallLocator>, view: RecordView): Change[] {
   const path = inputPath(place);
   const stored = view.get(path);
-  const inner = place.slot.encoding === "json" ? tryParse(textOf(stored)) : stored;
+  const inner = place.locator.encoding === "json" ? tryParse(textOf(stored)) : stored;
   const json = isObject(tryParse(asString(inner) ?? "")) ? (inner as string).trim() : `{"arguments":${view.raw(path)}}`;
-  return [set(path, place.slot.encoding === "json" ? json : new RawJson(json.replace(/[\r\n]/g, " ")))];
+  return [set(path, place.locator.encoding === "json" ? json : new RawJson(json.replace(/[\r\n]/g, " ")))];
 }
 
 export function relabelChanges({ label = [], actual }: Medium, view: RecordView): Change[] {

@@ -1,8 +1,8 @@
 import { pushTo } from "../collections.js";
+import type { Dialect } from "../formats/shared/format.js";
 import { type Change, insert, RawJson, type RecordView } from "../json/change.js";
 import { asObject, ROOT } from "../json/value.js";
-import type { Dialect } from "../kit/format.js";
-import type { Plan } from "../passes/engine.js";
+import type { Plan } from "../passes/plan.js";
 import type { Answer, Edit, InsertEdit } from "../transcript/edits.js";
 import { firstPart, type Part, pathOf, type Row } from "../transcript/outline.js";
 import { INTERRUPTED } from "../transcript/stubs.js";

@@ -4,25 +4,25 @@ import { asArray, isObject, type Path, textOf } from "../json/value.js";
 import { proseAt } from "../transcript/contents.js";
 import type { Replacement } from "../transcript/edits.js";
 import { inputJson, inputPath, seenFrom, withPointer } from "../transcript/inputs.js";
+import type { CallLocator, CopyLocator, ResultLocator } from "../transcript/locators.js";
 import { contentPath, type Place, pathOf } from "../transcript/outline.js";
-import type { CallSlot, CopySlot, ResultSlot } from "../transcript/slots.js";
 import { movePointers } from "../transcript/stubs.js";
 
 // From an edit to the changes at one place of its part.
 
 const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 
-function stubChanges(place: Place<ResultSlot>, text: string, view: RecordView): Change[] {
+function stubChanges(place: Place<ResultLocator>, text: string, view: RecordView): Change[] {
   const path = contentPath(place);
   let old: unknown;
   const parseOld = (): unknown => (old ??= view.get(path));
-  const stub = place.slot.wrap(text, parseOld);
+  const stub = place.locator.wrap(text, parseOld);
   return isObject(stub) ? changesBetween(path, parseOld(), stub) : [set(path, stub)];
 }
 
-function inputsChanges(place: Place<CallSlot>, paths: readonly Path[], pointer: string, view: RecordView): Change[] {
+function inputsChanges(place: Place<CallLocator>, paths: readonly Path[], pointer: string, view: RecordView): Change[] {
   const json = withPointer(inputJson(view, place), paths, pointer);
-  return [set(inputPath(place), place.slot.encoding === "json" ? json : new RawJson(json))];
+  return [set(inputPath(place), place.locator.encoding === "json" ? json : new RawJson(json))];
 }
 
 /** Rewrites the JSON text of a value, which leaves the rest of its bytes as they are. */
@@ -41,7 +41,7 @@ function repointed(json: string, moves: ReadonlyMap<string, string>): string {
 }
 
 function contentChanges(edit: Replacement, place: Place, text: string, view: RecordView): Change[] {
-  const [call, result] = [place as Place<CallSlot>, place as Place<ResultSlot>];
+  const [call, result] = [place as Place<CallLocator>, place as Place<ResultLocator>];
   if (edit.op === "stub") return stubChanges(result, text, view);
   if (edit.op === "inputs") return inputsChanges(call, edit.paths, text, view);
   if (edit.op === "excerpt") return [proseAt(place, view) ?? []].flat().map(({ path }) => set(path, text));
@@ -53,31 +53,31 @@ function contentChanges(edit: Replacement, place: Place, text: string, view: Rec
 /** `text` is the edit's, with its true pointers. */
 export function replacementChanges(edit: Replacement, place: Place, text: string, view: RecordView): Change[] {
   return contentChanges(edit, place, text, view).map((change) => {
-    if (!place.slot.frame || change.op !== "set") return change;
-    const [head, , tail] = place.slot.frame(textOf(view.get(change.path)));
+    if (!place.locator.frame || change.op !== "set") return change;
+    const [head, , tail] = place.locator.frame(textOf(view.get(change.path)));
     return set(change.path, head + JSON.parse(encode(change.value)) + tail);
   });
 }
 
-export function emptyCopyChanges(copy: Place<CopySlot>, view: RecordView): Change[] {
+export function emptyCopyChanges(copy: Place<CopyLocator>, view: RecordView): Change[] {
   const path = pathOf(copy);
-  const old = copy.slot.emptied && view.get(path);
-  return copy.slot.emptied ? changesBetween(path, old, copy.slot.emptied(old)) : [remove(path)];
+  const old = copy.locator.emptied && view.get(path);
+  return copy.locator.emptied ? changesBetween(path, old, copy.locator.emptied(old)) : [remove(path)];
 }
 
 /** Takes places out of a row that stays. */
 export function removalChanges(places: readonly Place[], view: RecordView): Change[] {
   const removal = (place: Place): Change => {
-    const sharesString = place.slot.leaves && places.filter(({ index }) => index === place.index).length === 1;
-    const path = sharesString ? inputPath(place as Place<CallSlot>) : pathOf(place);
-    return sharesString ? set(path, place.slot.leaves?.(textOf(view.get(path)))) : remove(path);
+    const sharesString = place.locator.leaves && places.filter(({ index }) => index === place.index).length === 1;
+    const path = sharesString ? inputPath(place as Place<CallLocator>) : pathOf(place);
+    return sharesString ? set(path, place.locator.leaves?.(textOf(view.get(path)))) : remove(path);
   };
   const byList = new Map<string, Place[]>();
-  for (const place of places) pushTo(byList, [...place.base, ...place.slot.path].join("."), place);
+  for (const place of places) pushTo(byList, [...place.base, ...place.locator.path].join("."), place);
   return [...byList.values()].flatMap((members) => {
-    const { base, slot } = members[0] as Place;
-    const list = [...base, ...slot.path];
-    const emptied = slot.dropWhenEmpty && asArray(view.get(list)).length === members.length;
+    const { base, locator } = members[0] as Place;
+    const list = [...base, ...locator.path];
+    const emptied = locator.dropWhenEmpty && asArray(view.get(list)).length === members.length;
     return emptied ? [remove(list)] : members.map(removal);
   });
 }

@@ -1,11 +1,12 @@
 import { ensure, pushTo } from "../collections.js";
+import type { SessionWriter } from "../formats/shared/format.js";
+import { textLike } from "../formats/shared/media.js";
 import { type Change, insert, RawJson, type RecordView, remove, set, viewFrom } from "../json/change.js";
 import { type Path, ROOT } from "../json/value.js";
-import type { SessionWriter } from "../kit/format.js";
-import { textLike } from "../kit/media.js";
-import type { Plan } from "../passes/engine.js";
+import type { Plan } from "../passes/plan.js";
 import type { Transcript } from "../reading/outline-builder.js";
 import { type Edit, isReplacement, type Replacement } from "../transcript/edits.js";
+import type { CallLocator, CopyLocator, ResultLocator } from "../transcript/locators.js";
 import {
   type CallPart,
   copyIn,
@@ -16,7 +17,6 @@ import {
   placesOf,
   type Row,
 } from "../transcript/outline.js";
-import type { CallSlot, CopySlot, ResultSlot } from "../transcript/slots.js";
 import { inEnvelope, inGroup } from "./envelopes.js";
 import { mendTextChanges, relabelChanges, retoolChanges, wrapInputChanges } from "./fix-changes.js";
 import { Insertions, type Side } from "./insertions.js";
@@ -30,7 +30,7 @@ export interface RecordOutcome {
   after: unknown[];
 }
 
-const pairPlaces = (call: CallPart): Place<CallSlot | ResultSlot>[] => [
+const pairPlaces = (call: CallPart): Place<CallLocator | ResultLocator>[] => [
   ...placesOf(call),
   ...(call.result ? placesOf(call.result) : []),
 ];
@@ -91,7 +91,7 @@ export class Rewrite {
     if (isReplacement(edit)) this.#takeReplacement(edit);
     else if (edit.op === "rename") {
       for (const place of pairPlaces(edit.part))
-        this.#make(place.row, () => [set([...pathOf(place), ...place.slot.id], edit.id)]);
+        this.#make(place.row, () => [set([...pathOf(place), ...place.locator.id], edit.id)]);
     } else if (edit.op === "mend-text") this.#make(edit.row, mendTextChanges);
     else if (edit.op === "set")
       this.#make(edit.row, () => ["value" in edit ? set(edit.path, edit.value) : remove(edit.path)]);
@@ -110,7 +110,7 @@ export class Rewrite {
     } else if (edit.op === "mend-json") this.#make(edit.row, () => [set(ROOT, new RawJson(edit.json))]);
     else if (edit.op === "drop") this.#dropped.add(edit.row);
     else if (edit.op === "strip-copy")
-      for (const slot of edit.row.copies ?? []) this.#emptyCopy(copyIn(edit.row, slot));
+      for (const locator of edit.row.copies ?? []) this.#emptyCopy(copyIn(edit.row, locator));
     else if (edit.op === "relink") this.#relinked.add(edit.row);
     else if (edit.op === "prepend") this.#prepended.set(edit.row, edit.records);
     else if (edit.op === "lower-usage") this.#usage = edit.tokens;
@@ -120,12 +120,12 @@ export class Rewrite {
     let text: string | undefined;
     const pointing = (): string =>
       (text ??= "text" in edit ? spilled(edit.text, edit.spill, this.#viewOf, this.store) : "");
-    for (const place of placesOf<Place["slot"]>(edit.part))
+    for (const place of placesOf<Place["locator"]>(edit.part))
       this.#make(place.row, (view) => replacementChanges(edit, place, pointing(), view));
     if (edit.op === "stub") this.#takeDisplayCopies(edit.part);
   }
 
-  #emptyCopy(copy: Place<CopySlot>): void {
+  #emptyCopy(copy: Place<CopyLocator>): void {
     this.#make(copy.row, (view) => emptyCopyChanges(copy, view));
   }
 
@@ -133,9 +133,9 @@ export class Rewrite {
   #takeDisplayCopies({ row, copies = [] }: Part): void {
     this.#emptied.add(row);
     for (const copy of copies) {
-      if (!("display" in copy.slot)) continue;
-      if (this.#dropped.has(row) && copy.row.use === "spare") this.#dropped.add(copy.row);
-      else this.#emptyCopy(copy as Place<CopySlot>);
+      if (!("display" in copy.locator)) continue;
+      if (this.#dropped.has(row) && copy.row.use === "unneeded") this.#dropped.add(copy.row);
+      else this.#emptyCopy(copy as Place<CopyLocator>);
     }
   }
 
@@ -149,7 +149,7 @@ export class Rewrite {
 
     const places = new Map<Row, Place[]>();
     for (const part of removed) {
-      for (const place of placesOf<Place["slot"]>(part))
+      for (const place of placesOf<Place["locator"]>(part))
         if (!this.#dropped.has(place.row)) pushTo(places, place.row, place);
       if (part.kind === "result") this.#takeDisplayCopies(part);
     }

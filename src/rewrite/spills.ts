@@ -1,5 +1,5 @@
+import { blocksPayload } from "../formats/shared/media.js";
 import type { RecordView } from "../json/change.js";
-import { blocksPayload } from "../kit/media.js";
 import { exactPayload, proseAt, roundsText } from "../transcript/contents.js";
 import type { Spill } from "../transcript/edits.js";
 import { inputJson, movedText } from "../transcript/inputs.js";
@@ -13,7 +13,7 @@ export type Spiller = (name: string, content: string | Uint8Array) => string;
 type Content = { content: string | Uint8Array; name?: string };
 
 function resultContents(part: ResultPart, view: RecordView): Content[] {
-  const bytes = !part.slot.frame && view.utf8?.(contentPath(part));
+  const bytes = !part.locator.frame && view.utf8?.(contentPath(part));
   if (bytes) return [{ content: bytes }];
   const payload = exactPayload(part, view);
   return spillContents(payload).map((content) =>

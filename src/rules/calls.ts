@@ -38,7 +38,7 @@ export const invalidArguments: Rule = {
       .filter(
         (call) =>
           call.invalidArguments ||
-          (call.looseInput && !call.server && (call.slot.encoding === "json" || demands?.objectInputs)),
+          (call.looseInput && !call.server && (call.locator.encoding === "json" || demands?.objectInputs)),
       )
       .map((call) => {
         const fault = `the arguments of ${callLabel(call)} are not ${call.invalidArguments ? "valid JSON" : "an object"}`;
@@ -46,7 +46,7 @@ export const invalidArguments: Rule = {
         return problemAt(
           call,
           fault,
-          call.slot.encoding === "text" ? undefined : { actions, summary: "kept their text in an object" },
+          call.locator.encoding === "text" ? undefined : { actions, summary: "kept their text in an object" },
         );
       }),
 };

@@ -1,5 +1,5 @@
+import { demandsOn } from "../tables/providers.js";
 import { type Outline, placeOf, totalTokens } from "../transcript/outline.js";
-import { demandsOn } from "../transcript/providers.js";
 import { budgetFor, isBelowTrigger, type SizeLimits } from "../transcript/size-limits.js";
 import { RULES } from "./index.js";
 import { type Placement, placeResults } from "./placement.js";

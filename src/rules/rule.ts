@@ -1,7 +1,7 @@
+import type { Demands, ProviderName } from "../tables/providers.js";
 import { label } from "../text.js";
 import type { Action } from "../transcript/edits.js";
 import type { CallPart, Defect, Outline, ResultPart, Row, Traits } from "../transcript/outline.js";
-import type { Demands, ProviderName } from "../transcript/providers.js";
 import type { CountTokens } from "../transcript/tokens.js";
 import type { Placement } from "./placement.js";
 

@@ -20,9 +20,9 @@ export const unsignedCall: Rule = providerRule("unsigned-call", ({ messages, add
   if (!value || !signs) return [];
   return messages.slice(messages.findLastIndex(isPrompt) + 1).flatMap(({ parts }) => {
     const call = parts.find((part) => part.kind === "call");
-    if (!call?.slot.signature || call.stays) return [];
+    if (!call?.locator.signature || call.stays) return [];
     const fault = `${callLabel(call)} has no thought signature, which ${title} demands in the current turn${qualify("callSignature")}`;
-    const path = [...pathOf(call), ...call.slot.signature];
+    const path = [...pathOf(call), ...call.locator.signature];
     return problemAt(call, fault, {
       actions: [{ op: "set", row: call.row, path, value }],
       summary: "gave it the documented stand-in",

@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
 import { ensure } from "../collections.js";
+import type { Spelling } from "../tables/providers.js";
 import { headOf, label } from "../text.js";
 import { type CallPart, partsOf } from "../transcript/outline.js";
-import type { Spelling } from "../transcript/providers.js";
 import { callLabel, problemAt, providerRule, type Rule } from "./rule.js";
 
 // Ids and names that break a provider's pattern or length.
@@ -38,7 +38,7 @@ function respelled(text: string, spelling: Spelling, taken: Set<string | undefin
 const misfits = (calls: readonly CallPart[], key: "id" | "tool", spelling: Spelling | undefined): CallPart[] => {
   const fits = spelling && fitting(spelling);
   return fits
-    ? calls.filter((call) => call[key] !== undefined && !call.slot.frame && !call.server && !fits.test(call[key]))
+    ? calls.filter((call) => call[key] !== undefined && !call.locator.frame && !call.server && !fits.test(call[key]))
     : [];
 };
 

@@ -1,8 +1,8 @@
 import { lstatSync } from "node:fs";
 import { isExpected, NotATranscriptError } from "../errors.js";
 import { openInput } from "../io/input.js";
-import { Pace } from "../io/pace.js";
 import { isGone } from "../io/paths.js";
+import { Progress } from "../io/progress.js";
 import { CHUNK_BYTES, type Source, sliceOf } from "../io/source.js";
 import { detached } from "../text.js";
 import type { UndoIndex } from "./undo-index.js";
@@ -35,7 +35,7 @@ export async function chainOf(source: Source, index: UndoIndex): Promise<Set<str
       for (const record of index.recordsFor(version)) {
         if (chain.has(record)) continue;
         chain.add(record);
-        const { summary, restored } = await undo(record, version, new Pace());
+        const { summary, restored } = await undo(record, version, new Progress());
         restored.sink.copy(version.cursor(), summary.output.bytes, version.size);
         versions.push(restored.source());
       }
@@ -55,7 +55,7 @@ export async function readEach(
   const unread: string[] = [];
   for (const path of paths) {
     try {
-      const { source } = await openInput(path, new Pace());
+      const { source } = await openInput(path, new Progress());
       try {
         await use(source, path);
       } finally {

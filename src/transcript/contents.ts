@@ -2,8 +2,8 @@ import type { RecordView } from "../json/change.js";
 import { JsonBytes } from "../json/json-bytes.js";
 import { isObject, type Path, tryParse } from "../json/value.js";
 import { inputJson, seenFrom } from "./inputs.js";
+import type { Payload } from "./locators.js";
 import { type CallPart, contentPath, type Place, pathOf, type ResultPart, type ViewOf } from "./outline.js";
-import type { Payload } from "./slots.js";
 
 // Calls and results as text for a person or a model to read.
 
@@ -13,7 +13,7 @@ const BIG_INTEGER = /\d{16}/;
 export function exactPayload(result: ResultPart, row: RecordView): Payload {
   const view = seenFrom(result, row);
   const path = contentPath(result);
-  const payload = result.slot.payload(view.get(path));
+  const payload = result.locator.payload(view.get(path));
   const exact = payload.structured && BIG_INTEGER.test(payload.text) && view.raw(path);
   return exact ? { ...payload, text: exact } : payload;
 }

@@ -1,7 +1,7 @@
 import { pushTo } from "../collections.js";
 import type { Path } from "../json/value.js";
+import { WHOLE_MESSAGE } from "./locators.js";
 import type { CallPart, Medium, Message, Outline, Part, PointingPart, ResultPart, Row, TextPart } from "./outline.js";
-import { WHOLE_MESSAGE } from "./slots.js";
 import type { CountTokens } from "./tokens.js";
 
 /** Content that goes to the store, and the names by which the edit's text points at it. */
@@ -100,7 +100,7 @@ export function isReplacement<Given extends Action>(edit: Given): edit is Given 
 
 /** The one part of an inserted message. It borrows its neighbour's row. */
 export function newPart(anchor: Part, tokens: number): Part {
-  return { kind: "text", row: anchor.row, base: anchor.base, slot: WHOLE_MESSAGE, index: -1, tokens, blank: false };
+  return { kind: "text", row: anchor.row, base: anchor.base, locator: WHOLE_MESSAGE, index: -1, tokens, blank: false };
 }
 
 export function insertNote(

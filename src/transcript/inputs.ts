@@ -2,8 +2,8 @@ import { type Change, type RecordView, set } from "../json/change.js";
 import { JsonBytes } from "../json/json-bytes.js";
 import { changeJsonText } from "../json/splice.js";
 import { isObject, type Path, ROOT, textOf } from "../json/value.js";
+import type { CallLocator } from "./locators.js";
 import { type CallPart, type Place, pathOf } from "./outline.js";
-import type { CallSlot } from "./slots.js";
 import { spillName } from "./spill-names.js";
 import { ALSO_MOVED } from "./stubs.js";
 
@@ -11,19 +11,19 @@ import { ALSO_MOVED } from "./stubs.js";
 export const MIN_VALUE_CHARS = 120;
 export const PATH_KEY = /(?:^|_)(?:path|file|filename|dir|directory|url|cwd)s?$|(?:Path|File|Dir|Url)s?$/;
 
-export const inputPath = (place: Place<CallSlot>): Path => [...pathOf(place), ...place.slot.input];
+export const inputPath = (place: Place<CallLocator>): Path => [...pathOf(place), ...place.locator.input];
 
 /** The row as a place sees it: where the place is a stretch of a string, that stands for the string. */
-export function seenFrom({ slot: { frame } }: Place, view: RecordView): RecordView {
+export function seenFrom({ locator: { frame } }: Place, view: RecordView): RecordView {
   if (!frame) return view;
   const get = (path: Path): string => frame(textOf(view.get(path)))[1];
   return { get, raw: (path) => JSON.stringify(get(path)) };
 }
 
 /** A call's input as JSON text, whichever way the place encodes it. */
-export function inputJson(row: RecordView, place: Place<CallSlot>): string {
+export function inputJson(row: RecordView, place: Place<CallLocator>): string {
   const view = seenFrom(place, row);
-  const json = place.slot.encoding === "json" ? view.get(inputPath(place)) : view.raw(inputPath(place));
+  const json = place.locator.encoding === "json" ? view.get(inputPath(place)) : view.raw(inputPath(place));
   return typeof json === "string" && json !== "" ? json : "{}";
 }
 
@@ -76,5 +76,5 @@ export function withPointer(json: string, paths: readonly Path[], pointer: strin
 
 /** The text by which a call is counted, given its input as JSON text. */
 export function countedText(call: CallPart, json: string): string {
-  return call.tool + (call.slot.encoding === "json" ? json : textOf(JSON.parse(json)));
+  return call.tool + (call.locator.encoding === "json" ? json : textOf(JSON.parse(json)));
 }

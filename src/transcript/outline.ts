@@ -1,17 +1,17 @@
 import { memoised, sumOf } from "../collections.js";
 import type { Span } from "../json/scan.js";
 import { type Path, ROOT } from "../json/value.js";
+import type { Addressee } from "../tables/providers.js";
 import type { Replacement } from "./edits.js";
-import type { Addressee } from "./providers.js";
-import type { CallSlot, CopySlot, ResultSlot, Slot } from "./slots.js";
+import type { CallLocator, CopyLocator, Locator, ResultLocator } from "./locators.js";
 import type { Pointing, Stub } from "./stubs.js";
 
 /**
- * Why a row is in the file: it is `sent` to the model; the client has other `need` of it; it is `spare`
+ * Why a row is in the file: it is `sent` to the model; it is `state` that the client reads; it is `unneeded`
  * (progress, logs, display copies); or it is `history`, real conversation that is no longer sent.
  * An `unread` row is not JSON.
  */
-export type RowUse = "sent" | "need" | "spare" | "history" | "unread";
+export type RowUse = "sent" | "state" | "unneeded" | "history" | "unread";
 
 /**
  * A record of the file, or one stored message inside a record. The span is the whole record's. Formats and
@@ -31,16 +31,16 @@ export interface Row extends Span {
   nested?: boolean;
   use: RowUse;
   /** Second copies of a result, which only the client's display reads. */
-  copies?: readonly CopySlot[];
+  copies?: readonly CopyLocator[];
   /** The client also reads state from the copy when it resumes, so it goes only with its result. */
   copyHoldsState?: boolean;
 }
 
-/** Where some JSON is: the `slot` of the message at `base` in the row, and `index` in it if the slot is a list. */
-export interface Place<Kind extends Slot = Slot> {
+/** Where some JSON is: the `locator` of the message at `base` in the row, and `index` in it if the locator is a list. */
+export interface Place<Kind extends Locator = Locator> {
   row: Row;
   base: Path;
-  slot: Kind;
+  locator: Kind;
   index: number;
 }
 
@@ -77,7 +77,7 @@ interface PartFacts {
   /** How many of those are markup around its content, which stays when that is replaced. */
   framing?: number;
   /** The other places where its content lies. They change and go with it. */
-  copies?: Place<CallSlot | ResultSlot | CopySlot>[];
+  copies?: Place<CallLocator | ResultLocator | CopyLocator>[];
 }
 
 export interface TextPart extends Place, PartFacts {
@@ -100,7 +100,7 @@ export interface ReasoningPart extends Place, PartFacts {
   unsigned?: boolean;
 }
 
-export interface CallPart extends Place<CallSlot>, PartFacts {
+export interface CallPart extends Place<CallLocator>, PartFacts {
   kind: "call";
   id: string | undefined;
   tool: string;
@@ -126,7 +126,7 @@ export interface CallPart extends Place<CallSlot>, PartFacts {
   reread?: ViewOf;
 }
 
-export interface ResultPart extends Place<ResultSlot>, PartFacts {
+export interface ResultPart extends Place<ResultLocator>, PartFacts {
   kind: "result";
   id: string | undefined;
   tool: string;
@@ -238,18 +238,18 @@ export function placeOf({ item, line }: Row): string {
 /** From the record to the row. */
 export const pathTo = ({ item, inner = ROOT }: Row): Path => (item ? [...item.list, item.index, ...inner] : inner);
 
-export const copyIn = (row: Row, slot: CopySlot): Place<CopySlot> => ({ row, base: ROOT, slot, index: -1 });
+export const copyIn = (row: Row, locator: CopyLocator): Place<CopyLocator> => ({ row, base: ROOT, locator, index: -1 });
 
 /** The place itself, and each copy of it that is sent too. */
-export function placesOf<Kind extends Slot>(part: Place<Kind> & Pick<PartFacts, "copies">): Place<Kind>[] {
-  return [part, ...((part.copies?.filter(({ slot }) => !("display" in slot)) ?? []) as Place[] as Place<Kind>[])];
+export function placesOf<Kind extends Locator>(part: Place<Kind> & Pick<PartFacts, "copies">): Place<Kind>[] {
+  return [part, ...((part.copies?.filter(({ locator }) => !("display" in locator)) ?? []) as Place[] as Place<Kind>[])];
 }
 
-export function pathOf({ base, slot, index }: Place): Path {
-  return index < 0 ? [...base, ...slot.path] : [...base, ...slot.path, index];
+export function pathOf({ base, locator, index }: Place): Path {
+  return index < 0 ? [...base, ...locator.path] : [...base, ...locator.path, index];
 }
 
-export const contentPath = (result: Place<ResultSlot>): Path => [...pathOf(result), ...result.slot.content];
+export const contentPath = (result: Place<ResultLocator>): Path => [...pathOf(result), ...result.locator.content];
 
 export const isPrompt = (message: Message): boolean => message.role === "user" && message.note === undefined;
 export const isReply = (message: Message): boolean => message.role === "assistant" && message.note === undefined;

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import type { Media, Payload } from "./slots.js";
+import type { Media, Payload } from "./locators.js";
 
 export const STORE_NAME = "large_tool_results";
 /** The tool that the library gives a model for reading spills. */

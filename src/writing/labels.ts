@@ -1,9 +1,9 @@
+import type { Labels, LineEdit } from "../agents/agent.js";
+import { agentFor } from "../agents/index.js";
 import { pushTo } from "../collections.js";
 import type { Source } from "../io/source.js";
-import type { Conversation } from "../reading/conversations.js";
+import type { Conversation } from "../layouts/conversations.js";
 import type { RecordOutcome, Rewrite } from "../rewrite/rewrite.js";
-import type { Labels, LineEdit } from "../sessions/agent.js";
-import { agentFor } from "../sessions/index.js";
 import { headOf } from "../text.js";
 import type { Outcomes } from "./splicer.js";
 

@@ -1,13 +1,13 @@
 import { accessSync, constants } from "node:fs";
 import { resolve } from "node:path";
+import { agentFor } from "../agents/index.js";
 import { CtxwinError } from "../errors.js";
 import { STDOUT } from "../io/output.js";
 import { realTarget } from "../io/paths.js";
 import { type Source, sha256Of } from "../io/source.js";
-import type { Conversation } from "../reading/conversations.js";
+import type { Conversation } from "../layouts/conversations.js";
 import { Tally } from "../report/tally.js";
 import { Rewrite } from "../rewrite/rewrite.js";
-import { agentFor } from "../sessions/index.js";
 import { StoreWriter } from "../store/store.js";
 import { UndoWriter } from "../store/undo-writer.js";
 import { forkLabels, labelsOf, withLabels, withLineEdits } from "./labels.js";
@@ -62,7 +62,7 @@ function writerFor(store: string, { input, settings }: Task): StoreWriter | unde
  * run's record then no longer matches it, so that change gets a record too.
  */
 export async function deliver(task: Task, { source, grown, tailStart, keptId, earlier }: Restored): Promise<Outcome> {
-  const { job, input, pace } = task;
+  const { job, input, progress } = task;
   const { first, tally } = await read(task, source);
   const compacted = await read(task, input.source);
   const target = new Target(task, first?.format);
@@ -87,7 +87,7 @@ export async function deliver(task: Task, { source, grown, tailStart, keptId, ea
     const sessionId = target.newId ?? keptId;
     if (first?.session && (grown || sessionId)) {
       const tail = grown ? agentFor(first.format)?.tailEdits?.(source, tailStart ?? source.size) : undefined;
-      await splicer.applyAll(withLineEdits(relabelled(first, sessionId), tail ?? []), first.records, pace);
+      await splicer.applyAll(withLineEdits(relabelled(first, sessionId), tail ?? []), first.records, progress);
     }
     splicer.finish();
     const bytesOnDisk = await target.output.finish();
@@ -98,7 +98,7 @@ export async function deliver(task: Task, { source, grown, tailStart, keptId, ea
       const to = { path, bytes: after.bytes, sha256: outputHash() };
       undo?.finish({ input: from, output: to, sessionId, relabelled: true }, target.inPlace);
     }
-    await pace.pause();
+    await progress.pause();
     target.refuseIfChanged();
     store?.commit(target.inPlace);
     const written = await target.commit(bytesOnDisk);

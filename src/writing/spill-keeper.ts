@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import { ensure } from "../collections.js";
-import type { Format } from "../kit/format.js";
+import type { Format } from "../formats/shared/format.js";
 import type { Spiller } from "../rewrite/spills.js";
 import { folderOf, prefixFor } from "../store/locate.js";
 import { type Outline, partsWithPointers, pointersOf } from "../transcript/outline.js";

@@ -1,10 +1,10 @@
 import { BOM_BYTES, bomLength } from "../io/lines.js";
-import type { Pace } from "../io/pace.js";
+import type { Progress } from "../io/progress.js";
 import type { Sink } from "../io/sink.js";
 import type { Cursor, Source } from "../io/source.js";
 import { encode } from "../json/change.js";
 import { toSplices } from "../json/splice.js";
-import { RecordViewer } from "../reading/record-viewer.js";
+import { RecordViewer } from "../layouts/record-viewer.js";
 import type { RecordOutcome, Rewrite } from "../rewrite/rewrite.js";
 import type { UndoWriter } from "../store/undo-writer.js";
 import type { Row } from "../transcript/outline.js";
@@ -103,27 +103,32 @@ export class Splicer {
   }
 
   /** `measured` is told how many bytes each record lost. */
-  async applyAll(rewrite: Outcomes, records: readonly Row[], pace: Pace, measured?: Edited["measured"]): Promise<void> {
+  async applyAll(
+    rewrite: Outcomes,
+    records: readonly Row[],
+    progress: Progress,
+    measured?: Edited["measured"],
+  ): Promise<void> {
     const edited = records.map((record) => ({ record, rewrite, measured }));
     if (rewrite.transcript.groupKey && this.sink) for (const each of edited) this.#waiting.push(each);
-    else await this.#applyInOrder(edited, pace);
+    else await this.#applyInOrder(edited, progress);
   }
 
   /** Applies the edits of conversations whose lines are interleaved, which is possible only once all are known. */
-  flush(pace: Pace): Promise<void> {
+  flush(progress: Progress): Promise<void> {
     return this.#applyInOrder(
       this.#waiting.splice(0).sort((a, b) => a.record.start - b.record.start),
-      pace,
+      progress,
     );
   }
 
-  async #applyInOrder(records: readonly Edited[], pace: Pace): Promise<void> {
+  async #applyInOrder(records: readonly Edited[], progress: Progress): Promise<void> {
     for (const { record, rewrite, measured } of records) {
       const { growth } = this;
       this.apply(record, rewrite.outcome(record));
       if (this.growth !== growth) measured?.(record, growth - this.growth);
-      if (records.length > 1 && pace.isDue(record.end - record.start))
-        await pace.pause("writing", record.end / this.source.size);
+      if (records.length > 1 && progress.isDue(record.end - record.start))
+        await progress.pause("writing", record.end / this.source.size);
     }
   }
 

@@ -1,13 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import type { Agent } from "../agents/agent.js";
+import { agentFor } from "../agents/index.js";
 import { ensure, memoised } from "../collections.js";
 import { CtxwinError, NotATranscriptError } from "../errors.js";
+import type { Format, Session } from "../formats/shared/format.js";
 import { nullOutput, type Output, openOutput, STDOUT } from "../io/output.js";
 import { COPY_MARKS, isStream, realTarget, withoutZst } from "../io/paths.js";
-import type { Format, Session } from "../kit/format.js";
-import type { Agent } from "../sessions/agent.js";
-import { agentFor } from "../sessions/index.js";
 import { folderOf, prefixFor, storesFor } from "../store/locate.js";
 import { UndoIndex } from "../store/undo-index.js";
 import { STORE_NAME } from "../transcript/spill-names.js";

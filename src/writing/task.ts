@@ -1,22 +1,22 @@
 import { basename } from "node:path";
-import { formatNamed } from "../formats/index.js";
 import type { Input } from "../io/input.js";
 import type { Block } from "../io/lines.js";
-import type { Pace } from "../io/pace.js";
+import type { Progress } from "../io/progress.js";
 import type { Source } from "../io/source.js";
+import { type Conversation, conversationsOf } from "../layouts/conversations.js";
+import { detectLayout, type Layout } from "../layouts/layout.js";
+import { RecordViewer } from "../layouts/record-viewer.js";
 import { planningFor } from "../passes/index.js";
 import type { Policy } from "../policy/policy.js";
 import { tokenCounter } from "../policy/tokenizer.js";
-import { toolMatcher } from "../policy/tools.js";
-import { type Conversation, conversationsOf } from "../reading/conversations.js";
 import type { Naming } from "../reading/detect.js";
-import { detectLayout, type Layout } from "../reading/layout.js";
+import { formatNamed } from "../reading/formats.js";
 import type { ReadOptions } from "../reading/outline-builder.js";
-import { RecordViewer } from "../reading/record-viewer.js";
 import type { CommandName, FileReport } from "../report/types.js";
 import { findProblems, type RuledProblem } from "../rules/check.js";
 import type { RuleContext } from "../rules/rule.js";
 import { SpillFinder } from "../store/locate.js";
+import { toolMatcher } from "../tables/tools.js";
 import type { Outline } from "../transcript/outline.js";
 import { type CountTokens, estimateTokens, rememberingRecent } from "../transcript/tokens.js";
 
@@ -43,7 +43,7 @@ export class Task {
     readonly job: Job,
     readonly settings: Settings,
     readonly input: Input,
-    readonly pace: Pace,
+    readonly progress: Progress,
     readonly hire?: Hire,
   ) {
     const { tokenizer } = settings.policy;
@@ -63,15 +63,15 @@ export class Task {
 
   /** With a policy, the outlines hold what its passes need. */
   conversations(source: Source, layout: Layout, policy?: Policy): AsyncGenerator<Conversation> {
-    return conversationsOf(source, layout, this.readOptions(source, policy), this.pace);
+    return conversationsOf(source, layout, this.readOptions(source, policy), this.progress);
   }
 
   readOptions(source: Source, policy: Policy | undefined): ReadOptions {
-    const meter = {
+    const measuring = {
       count: this.count,
       planning: policy && planningFor(policy, new RecordViewer(source.cursor()).view),
     };
-    return { ...this.#naming(), meter, groupBy: this.settings.policy.groupBy, fileName: basename(this.job.path) };
+    return { ...this.#naming(), measuring, groupBy: this.settings.policy.groupBy, fileName: basename(this.job.path) };
   }
 
   problemsOf(outline: Outline, pointTo?: RuleContext["pointTo"]): RuledProblem[] {

@@ -1,13 +1,13 @@
+import { agentFor } from "../agents/index.js";
+import type { Format } from "../formats/shared/format.js";
 import { STDIN } from "../io/input.js";
 import { linesOf } from "../io/lines.js";
 import { realTarget } from "../io/paths.js";
 import { type Source, sha256Of } from "../io/source.js";
 import { Spool } from "../io/spool.js";
 import { asObject, tryParse } from "../json/value.js";
-import type { Format } from "../kit/format.js";
-import { rowOf } from "../reading/bad-records.js";
+import { rowOf } from "../layouts/bad-records.js";
 import type { Spiller } from "../rewrite/spills.js";
-import { agentFor } from "../sessions/index.js";
 import { StoreWriter } from "../store/store.js";
 import { UndoWriter } from "../store/undo-writer.js";
 import type { LineMap } from "./line-map.js";
@@ -56,7 +56,7 @@ export class Workspace {
     const splicer = new Splicer(this.source, spool.sink, this.#undo);
     try {
       await rewrite(splicer);
-      await splicer.flush(this.task.pace);
+      await splicer.flush(this.task.progress);
       if (!splicer.changed) return false;
       splicer.finish();
       [this.source, this.#spool] = [spool.source(), spool];
@@ -99,7 +99,7 @@ export class Workspace {
 
   async commit(splicer: Splicer): Promise<Outcome> {
     const { target } = this;
-    const { job, input, settings, pace } = this.task;
+    const { job, input, settings, progress } = this.task;
     const changed = this.rounds.length > 0 || splicer.changed;
     if (target.isDropped) return target.original();
     if (target.inPlace && !changed) {
@@ -114,7 +114,7 @@ export class Workspace {
       const to = { path: named(target.path), bytes: target.output.sink.size, sha256: this.#outputHash() };
       this.#undo?.finish({ input: from, output: to, sessionId: target.newId }, target.inPlace);
     }
-    await pace.pause();
+    await progress.pause();
     target.refuseIfChanged();
     // They must be safe before the input is replaced.
     const rejected = await this.#rejects?.commit();

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { DRAFTERS } from "../../src/commands/index.js";
 import { BlockReader, type Drafter } from "../../src/commands/sweep.js";
 import { blocksOf, linesOf } from "../../src/io/lines.js";
-import { Pace } from "../../src/io/pace.js";
+import { Progress } from "../../src/io/progress.js";
 import { memorySource } from "../../src/io/source.js";
 import { resolvePolicy } from "../../src/policy/policy.js";
 import { type Hire, Task } from "../../src/writing/task.js";
@@ -111,7 +111,7 @@ describe("a helper", () => {
     async (source) => {
       const job = { path: "a.jsonl", found: false, destination: { kind: "stdout" } } as const;
       const settings = { command: "compact", policy: resolvePolicy({ window: { maxMessages: 2 } }) } as const;
-      const task = new Task(job, settings, { source, packing: undefined, stats: undefined, mode: 0 }, new Pace());
+      const task = new Task(job, settings, { source, packing: undefined, stats: undefined, mode: 0 }, new Progress());
       const reader = new BlockReader(task, source);
       const drafter = DRAFTERS.compact as Drafter<unknown>;
       return [{ draft: async (block) => answers(await reader.draft(block, drafter)), dismiss() {} }];

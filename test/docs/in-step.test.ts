@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { buildProgram } from "../../src/cli/program.js";
-import { FORMAT_NAMES } from "../../src/formats/index.js";
+import { FORMAT_NAMES } from "../../src/reading/formats.js";
 import { REPORTERS } from "../../src/report/index.js";
 import { RULES } from "../../src/rules/index.js";
 import { ctxwin } from "../support/cli.js";

@@ -5,7 +5,7 @@ import { copyFileSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { beforeAll, expect, test } from "vitest";
-import { LARGE_BYTES } from "../../src/io/tune-engine.js";
+import { LARGE_BYTES } from "../../src/io/v8-flags.js";
 import { generateSession } from "../bench/generate.js";
 import { BIN, cleanEnv } from "../support/cli.js";
 import { shell } from "../support/faults.js";

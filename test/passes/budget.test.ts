@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { FORMAT_NAMES } from "../../src/formats/index.js";
 import type { PolicyOptions } from "../../src/policy/options.js";
 import { checkOptions } from "../../src/policy/schema.js";
+import { FORMAT_NAMES } from "../../src/reading/formats.js";
 import { conversations, type Entry, runs, toolLoop } from "../support/conversation.js";
 import { toJsonl } from "../support/files.js";
 import { idsOf, parseRecords } from "../support/oracle.js";

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { FORMAT_NAMES } from "../../src/formats/index.js";
+import { FORMAT_NAMES } from "../../src/reading/formats.js";
 import { toolLoop } from "../support/conversation.js";
 import { toJsonl } from "../support/files.js";
 import { idsOf, parseRecords } from "../support/oracle.js";

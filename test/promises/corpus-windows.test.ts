@@ -2,10 +2,10 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { openInput } from "../../src/io/input.js";
-import { Pace } from "../../src/io/pace.js";
+import { Progress } from "../../src/io/progress.js";
+import { conversationsOf } from "../../src/layouts/conversations.js";
+import { detectLayout } from "../../src/layouts/layout.js";
 import { outsideWindow } from "../../src/passes/window.js";
-import { conversationsOf } from "../../src/reading/conversations.js";
-import { detectLayout } from "../../src/reading/layout.js";
 import type { Message } from "../../src/transcript/outline.js";
 import { CORPUS, corpusFiles, hasCorpus } from "../support/files.js";
 import { keepsPromises } from "../support/promises.js";
@@ -48,10 +48,10 @@ function faultsOfEveryWindow(messages: readonly Message[]): string[] {
 
 describe.skipIf(!hasCorpus)("every window size on the corpus", () => {
   test.for(corpusFiles().filter((name) => !name.includes("nemo-harbor")))("%s", async (name) => {
-    const [path, pace] = [join(CORPUS, name), new Pace()];
-    const { source } = await openInput(path, pace);
-    const options = { meter: { count: () => 1 }, format: undefined };
-    for await (const { outline } of conversationsOf(source, detectLayout(source, {}), options, pace))
+    const [path, progress] = [join(CORPUS, name), new Progress()];
+    const { source } = await openInput(path, progress);
+    const options = { measuring: { count: () => 1 }, format: undefined };
+    for await (const { outline } of conversationsOf(source, detectLayout(source, {}), options, progress))
       expect(faultsOfEveryWindow(outline.messages)).toEqual([]);
     source.close();
     const text = readFileSync(path, "utf8");

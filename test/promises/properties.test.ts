@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { FORMAT_NAMES } from "../../src/formats/index.js";
+import { FORMAT_NAMES } from "../../src/reading/formats.js";
 import { awkwardLines, styles } from "../support/awkward.js";
 import { conversations, runs } from "../support/conversation.js";
 import { fixture, toJsonl } from "../support/files.js";

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { FORMAT_NAMES } from "../../src/formats/index.js";
 import { MemoryBackend } from "../../src/library/backends.js";
 import { compact } from "../../src/library/compact.js";
 import type { PolicyOptions } from "../../src/policy/options.js";
+import { FORMAT_NAMES } from "../../src/reading/formats.js";
 import { type Call, conversations, type Entry, runs } from "../support/conversation.js";
 import { toJsonl } from "../support/files.js";
 import { messagesIn, parseRecords } from "../support/oracle.js";

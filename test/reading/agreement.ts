@@ -1,7 +1,7 @@
 import { deepStrictEqual, ok, strictEqual } from "node:assert";
 import fc from "fast-check";
 import { memorySource } from "../../src/io/source.js";
-import { arrayMembers, BrokenArray } from "../../src/reading/array-members.js";
+import { arrayMembers, BrokenArray } from "../../src/layouts/array-members.js";
 import { findCall, frameResult, STYLES } from "../../src/reading/text-call-styles.js";
 import { jsonText } from "../json/texts.js";
 

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { FORMAT_NAMES } from "../../src/formats/index.js";
+import { FORMAT_NAMES } from "../../src/reading/formats.js";
 import { conversations, runs } from "../support/conversation.js";
 import { DIALECTS } from "../support/dialects.js";
 import { fixture, toJsonl } from "../support/files.js";

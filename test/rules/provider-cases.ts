@@ -1,4 +1,4 @@
-import type { ProviderName } from "../../src/transcript/providers.js";
+import type { ProviderName } from "../../src/tables/providers.js";
 import { callOf, calls, result, say, step, user } from "../support/sketch.js";
 
 export interface ProviderCase {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import type { ProviderName } from "../../src/transcript/providers.js";
+import type { ProviderName } from "../../src/tables/providers.js";
 import { toJsonl } from "../support/files.js";
 import { withInput } from "../support/promises.js";
 import { run } from "../support/run.js";

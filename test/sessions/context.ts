@@ -1,16 +1,17 @@
 import { openInput } from "../../src/io/input.js";
-import { Pace } from "../../src/io/pace.js";
+import { Progress } from "../../src/io/progress.js";
+import { conversationsOf } from "../../src/layouts/conversations.js";
+import { detectLayout } from "../../src/layouts/layout.js";
 import { tokenCounter } from "../../src/policy/tokenizer.js";
-import { conversationsOf } from "../../src/reading/conversations.js";
-import { detectLayout } from "../../src/reading/layout.js";
 import type { Message } from "../../src/transcript/outline.js";
 
 /** The messages that ctxwin takes a session's client to send. */
 export async function contextOf(path: string): Promise<readonly Message[]> {
-  const [pace, options] = [new Pace(), { meter: { count: tokenCounter("estimate") } }];
-  const { source } = await openInput(path, pace);
+  const [progress, options] = [new Progress(), { measuring: { count: tokenCounter("estimate") } }];
+  const { source } = await openInput(path, progress);
   try {
-    return (await conversationsOf(source, detectLayout(source, options), options, pace).next()).value.outline.messages;
+    return (await conversationsOf(source, detectLayout(source, options), options, progress).next()).value.outline
+      .messages;
   } finally {
     source.close();
   }

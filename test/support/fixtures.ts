@@ -1,5 +1,5 @@
 import { readdirSync } from "node:fs";
-import { FORMAT_NAMES } from "../../src/formats/index.js";
+import { FORMAT_NAMES } from "../../src/reading/formats.js";
 import { fixture } from "./files.js";
 
 /** Listed from the registry, so that a format without a fixture fails the tests that read them. */

@@ -1,5 +1,5 @@
 import { runJob } from "../../src/commands/index.js";
-import { Pace } from "../../src/io/pace.js";
+import { Progress } from "../../src/io/progress.js";
 import type { PolicyOptions } from "../../src/policy/options.js";
 import { resolvePolicy } from "../../src/policy/policy.js";
 import { checkOptions } from "../../src/policy/schema.js";
@@ -21,5 +21,5 @@ export function run(command: CommandName, path: string, { to, policy = {}, hire,
       ? ({ kind: to } as const)
       : ({ kind: "file", path: to ?? `${path}.out` } as const);
   const defaults = { command, policy: resolvePolicy(options), repair: command === "repair", dryRun: to === undefined };
-  return runJob({ path, found: false, destination }, { ...defaults, ...settings }, new Pace(), hire);
+  return runJob({ path, found: false, destination }, { ...defaults, ...settings }, new Progress(), hire);
 }

@@ -1,0 +1,96 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { linesOf } from "../../io/lines.js";
+import type { Source } from "../../io/source.js";
+import { asObject, asString, tryParse } from "../../json/value.js";
+import { label, shellWord } from "../../text.js";
+import { type Agent, clientFolder, type Labels, type LineEdit } from "../agent.js";
+import { recordsOf } from "../records.js";
+
+/** Claude Code cuts longer folder names and adds a hash. */
+const MAX_FOLDER_CHARS = 200;
+const TITLE_MARK = '-title"';
+
+const home = (): string => clientFolder("CLAUDE_CONFIG_DIR", ".claude");
+const projectFolder = (cwd: string): string => cwd.replace(/[^a-zA-Z0-9]/g, "-").slice(0, MAX_FOLDER_CHARS);
+
+/** One folder for every project, which the client honours only beside its own config folder. */
+function namedFolder(): string | undefined {
+  const { CLAUDE_CONFIG_DIR: config, CLAUDE_CODE_PROJECT_DIR_NAME: name = "" } = process.env;
+  return config && /^[\w-][\w.-]*$/.test(name) ? name : undefined;
+}
+
+/** A session may have been moved into a project's folder. But `my-app` and `my_app` share one, and so may all projects. */
+function isFiledUnder(cwd: string, path: string, recorded: string | undefined): boolean {
+  if (recorded === undefined) return true;
+  return basename(dirname(path)) !== namedFolder() && projectFolder(recorded) !== projectFolder(cwd);
+}
+
+function isAlive(pid: unknown): boolean {
+  try {
+    return typeof pid === "number" && pid > 0 && process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "EPERM";
+  }
+}
+
+/** Each running client is listed in `sessions/<pid>.json`. */
+function listsSession(config: string, id: string, closing: readonly unknown[]): boolean {
+  const folder = join(config, "sessions");
+  return (existsSync(folder) ? readdirSync(folder) : [])
+    .filter((name) => /^\d+\.json$/.test(name))
+    .map((name) => asObject(tryParse(readFileSync(join(folder, name), "utf8"))))
+    .some(({ sessionId, pid }) => sessionId === id && !closing.includes(pid) && isAlive(pid));
+}
+
+/** The last title wins, and one that the user gave wins over the client's own. */
+function labelsOf(source: Source): Labels {
+  let [given, generated, forkOf]: (string | undefined)[] = [];
+  for (const [record] of recordsOf(source, TITLE_MARK)) {
+    if (record.type === "ai-title") generated = asString(record.aiTitle);
+    if (record.type !== "custom-title") continue;
+    given = asString(record.customTitle);
+    forkOf = asString(record.forkOf) ?? forkOf;
+  }
+  return { title: given || generated, forkOf };
+}
+
+/** The client looks for a title near the end of the file. */
+function labelEdits(source: Source, sessionId: string, { title, forkOf }: Labels): LineEdit[] {
+  let line = 1;
+  for (const { number } of linesOf(source)) line = number;
+  return title ? [{ line, after: [{ type: "custom-title", customTitle: title, sessionId, forkOf }] }] : [];
+}
+
+export const claudeCodeAgent: Agent = {
+  format: "claude-code",
+  title: "Claude Code",
+  search(cwd) {
+    const own = cwd === undefined ? "*" : projectFolder(cwd);
+    const folders = [own.length === MAX_FOLDER_CHARS ? `${own}*` : own, namedFolder() ?? []].flat();
+    return folders.map((folder) => ({ root: join(home(), "projects"), pattern: `${folder}/!(agent-*).jsonl` }));
+  },
+  originOf(start) {
+    for (const [{ cwd }] of recordsOf(start, '"cwd"')) if (typeof cwd === "string") return { cwd };
+    return { cwd: undefined };
+  },
+  isFiledUnder,
+  fileName: (id) => `${id}.jsonl`,
+  resumeCommand({ path, id, cwd }) {
+    // Only a file among the client's projects is found by id, and old versions look only in the current one.
+    if (dirname(dirname(path)) !== join(home(), "projects")) return `claude --resume ${shellWord(path)}`;
+    const here = process.cwd().normalize();
+    const isHere =
+      cwd?.normalize() === here || (basename(dirname(path)) === projectFolder(here) && isFiledUnder(here, path, cwd));
+    const elsewhere = cwd !== undefined && !isHere;
+    return `${elsewhere ? `cd ${shellWord(cwd)} && ` : ""}claude --resume ${id}`;
+  },
+  warnings: ({ path, id }) =>
+    basename(path) === `${id}.jsonl`
+      ? []
+      : [`Claude Code would append new turns to ${label(id)}.jsonl, not to this output. To resume, use --fork.`],
+  isRunning: (id, path, closing = []) =>
+    [home(), dirname(dirname(dirname(path)))].some((config) => listsSession(config, id, closing)),
+  labelsOf,
+  labelEdits,
+};

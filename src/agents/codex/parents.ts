@@ -1,0 +1,87 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { CtxwinError } from "../../errors.js";
+import { linesOf } from "../../io/lines.js";
+import { withoutZst } from "../../io/paths.js";
+import type { Sink } from "../../io/sink.js";
+import { withContent } from "../../io/zstd.js";
+import { remove, set } from "../../json/change.js";
+import { asNumber, asObject, type JsonObject, textOf, tryParse } from "../../json/value.js";
+import type { Inheritance } from "../agent.js";
+
+const PARENT_KEYS = ["history_base", "forked_from_id", "forked_from_ordinal_exclusive"];
+
+/** A revert's file keeps the thread's id inside, and a `history_base` names it by this end of its name. */
+const SEGMENT = /-[0-9a-f]{12}_([0-9a-f-]{36})\.jsonl(?:\.zst)?$/;
+
+/** The `sessions` folder above a file in its `YYYY/MM/DD` tree. */
+export function sessionsFolderOf(path: string): string | undefined {
+  return /^(.*[\\/]sessions)(?:[\\/]\d+){3}$/.exec(dirname(path))?.[1];
+}
+
+/** Any rollout beside the fork, and those in Codex's own tree that have the thread's id in their name. */
+function candidates(forkPath: string, threadId: string): string[] {
+  const inside = (folder: string, recursive: boolean): string[] =>
+    existsSync(folder)
+      ? readdirSync(folder, { recursive, encoding: "utf8" })
+          .sort()
+          .map((name) => join(folder, name))
+      : [];
+  const sessions = sessionsFolderOf(forkPath);
+  const tree = sessions
+    ? [...inside(sessions, true), ...inside(join(dirname(sessions), "archived_sessions"), true)]
+    : [];
+  return [...tree.filter((path) => path.includes(threadId)), ...inside(dirname(forkPath), false)].filter(
+    (path) =>
+      withoutZst(path).endsWith(".jsonl") && path !== forkPath && statSync(path, { throwIfNoEntry: false })?.isFile(),
+  );
+}
+
+/** A thread can have several files. The parent is the one in which the fork's offset and ordinal meet. */
+function matchParent(path: string, base: JsonObject): { start: number; base: unknown } | undefined {
+  const end = asNumber(base.end_byte_offset);
+  return withContent(path, end, (source) => {
+    let header: { start: number; base: unknown } | undefined;
+    for (const line of end <= source.size ? linesOf(source) : []) {
+      if (header && line.end + 1 < end) continue;
+      const { payload, ordinal } = asObject(tryParse(line.bytes.toString()));
+      if (!header && (SEGMENT.exec(path)?.[1] ?? asObject(payload).id) !== base.thread_id) break;
+      header ??= { start: line.end + 1, base: asObject(payload).history_base };
+      if (line.end + 1 < end) continue;
+      return line.end + 1 === end && ordinal === asNumber(base.end_ordinal_exclusive) - 1 ? header : undefined;
+    }
+    return undefined;
+  });
+}
+
+/** What a `history_base` stands for, oldest first, or undefined where a parent is missing. */
+function inheritedRanges(
+  forkPath: string,
+  base: JsonObject,
+  visited: readonly string[] = [],
+): Inheritance["pieces"] | undefined {
+  for (const path of candidates(resolve(forkPath), textOf(base.thread_id))) {
+    const parent = visited.includes(path) ? undefined : matchParent(path, base);
+    const earlier = parent?.base ? inheritedRanges(path, asObject(parent.base), [...visited, path]) : [];
+    if (!parent || !earlier) continue;
+    const end = asNumber(base.end_byte_offset);
+    const copyTo = (sink: Sink): void =>
+      withContent(path, end, (source) => sink.copy(source.cursor(), parent.start, end));
+    return [...earlier, { path, copyTo }];
+  }
+  return undefined;
+}
+
+/** A fork or revert holds only its own turns. */
+export function inheritance(path: string, header: JsonObject): Inheritance | undefined {
+  const base = asObject(header.payload).history_base;
+  if (!base) return undefined;
+  const pieces = inheritedRanges(path, asObject(base));
+  if (!pieces) {
+    throw new CtxwinError(
+      "this Codex fork holds only its own turns, and the parent rollout that it continues was not found. Put the parent beside it, or run ctxwin on the fork in Codex's sessions folder.",
+    );
+  }
+  const headerChanges = [set(["ordinal"], 0), ...PARENT_KEYS.map((key) => remove(["payload", key]))];
+  return { pieces, lines: asNumber(asObject(base).end_ordinal_exclusive) - 1, headerChanges };
+}

@@ -1,0 +1,13 @@
+import type { Format } from "../formats/shared/format.js";
+import type { Agent } from "./agent.js";
+import { claudeCodeAgent } from "./claude-code/agent.js";
+import { codexAgent } from "./codex/agent.js";
+import { geminiCliAgent } from "./gemini-cli/agent.js";
+import { opencodeAgent } from "./opencode/agent.js";
+import { piAgent } from "./pi/agent.js";
+
+export const AGENTS: readonly Agent[] = [claudeCodeAgent, codexAgent, piAgent, geminiCliAgent, opencodeAgent];
+
+export function agentFor(format: Format): Agent | undefined {
+  return AGENTS.find((agent) => agent.format === format.name);
+}

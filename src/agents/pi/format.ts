@@ -1,0 +1,196 @@
+import { pushTo } from "../../collections.js";
+import { Chain } from "../../formats/shared/chain.js";
+import { type Format, type HeaderClues, Malformed, type Reader, type Reading } from "../../formats/shared/format.js";
+import { newId } from "../../formats/shared/messages.js";
+import type { PartReader } from "../../formats/shared/part-reader.js";
+import { usageTotal } from "../../formats/shared/usage.js";
+import { asObject, asString, isObject, type JsonObject, textOf } from "../../json/value.js";
+import { label } from "../../text.js";
+import { firstPart, type Message, partsOf, type Row } from "../../transcript/outline.js";
+import { dialect } from "./dialect.js";
+import { newestUsage, type PiLink, type PiRecords, USAGE } from "./records.js";
+import { piWriter } from "./writer.js";
+
+const MESSAGE = ["message"];
+const COPIES = [{ path: ["message", "details"], display: true }] as const;
+const REFERENCE_KEYS = ["firstKeptEntryId", "targetId", "fromId"];
+const CONVERSATION_TYPES = new Set<unknown>([
+  "message",
+  "custom_message",
+  "branch_summary",
+  "compaction",
+  "context_edit",
+]);
+
+export class PiReader implements Reader {
+  readonly #records: PiRecords = { header: undefined, chain: new Chain(), path: [] };
+  #header: JsonObject = {};
+  #first: JsonObject | undefined;
+  /** The positions of entries whose id an earlier one has. */
+  readonly #repeats: number[] = [];
+
+  constructor(readonly parts: PartReader) {}
+
+  add(row: Row, record: JsonObject): void {
+    const { chain } = this.#records;
+    this.#first ??= record;
+    if (record.type === "session") {
+      this.#records.header ??= row;
+      this.#header = record;
+      return;
+    }
+    const linked = typeof record.id === "string" && "parentId" in record;
+    if (chain.stored && !linked) return;
+    const reference = this.#referenceOf(record);
+    const { stopReason, usage } = asObject(record.message);
+    if (linked && chain.get(record.id)) this.#repeats.push(chain.links.length);
+    chain.add({
+      row,
+      id: asString(record.id) ?? `row ${row.order}`,
+      // Version 1 has no ids: each entry follows the one before.
+      stored: linked ? chain.resolve(record.parentId) : (chain.links.at(-1) ?? null),
+      parent: undefined,
+      onPath: false,
+      type: record.type,
+      message: this.#readMessage(row, record, reference?.target),
+      failed: stopReason === "aborted" || stopReason === "error",
+      usage: usageTotal(asObject(usage), USAGE),
+      reference,
+    });
+    chain.stored ||= linked;
+  }
+
+  #referenceOf(record: JsonObject): PiLink["reference"] {
+    const { chain } = this.#records;
+    const index = record.firstKeptEntryIndex;
+    const key = typeof index === "number" ? "firstKeptEntryIndex" : REFERENCE_KEYS.find((name) => name in record);
+    // The index counts the header too.
+    const target = typeof index === "number" ? chain.links[index - 1] : key && chain.get(record[key]);
+    return key && target ? { key, target } : undefined;
+  }
+
+  #readMessage(row: Row, record: JsonObject, target: PiLink | undefined): Message | undefined {
+    if (record.type === "message") {
+      if (!isObject(record.message)) throw new Malformed('it has no "message" object');
+      if (record.message.role === "toolResult" && record.message.details !== undefined) row.copies = COPIES;
+      return record.message.excludeFromContext ? undefined : this.parts.message(row, MESSAGE, dialect, record.message);
+    }
+    if (record.type === "context_edit") return this.#readReplacement(row, record.replacement, target?.message);
+    if (record.type === "custom_message")
+      return this.parts.message(row, [], dialect, { role: "custom", content: record.content });
+    return CONVERSATION_TYPES.has(record.type) ? this.parts.context(row, textOf(record.summary)) : undefined;
+  }
+
+  /** A `context_edit` holds the content that is sent for its target, so that is where edits must go. */
+  #readReplacement(row: Row, replacement: unknown, original: Message | undefined): Message | undefined {
+    if (!original || !isObject(replacement)) return undefined;
+    const part = firstPart(original);
+    const fields = part.kind === "result" ? { role: "toolResult", toolCallId: part.id } : { role: original.role };
+    return this.parts.message(row, ["replacement"], dialect, { ...fields, content: replacement.content });
+  }
+
+  /** The entries whose messages are sent: the newest summary, what it kept, and what followed. */
+  #liveLinks(): PiLink[] {
+    const { path } = this.#records;
+    const compaction = path.findLast((link) => link.type === "compaction");
+    if (!compaction) return path;
+    const kept = path.indexOf(compaction.reference?.target ?? compaction);
+    const start = kept < 0 ? path.indexOf(compaction) : kept;
+    const standing = path.slice(0, start).filter((link) => link.message?.role === "system");
+    return [...standing, compaction, ...path.slice(start).filter((link) => link.type !== "compaction")];
+  }
+
+  lostHeader({ id, cwd, timestamp }: HeaderClues): unknown {
+    const first = this.#first ?? {};
+    if (first.type === "session" && typeof first.id === "string") return undefined;
+    // Under an older version, pi gives every entry a new id and parent.
+    const version = this.#records.chain.stored ? 3 : 1;
+    const made = { type: "session", version, id, timestamp: timestamp ?? first.timestamp, cwd };
+    return { ...made, ...this.#header, id: asString(this.#header.id) ?? id };
+  }
+
+  /** pi lets the later of two equal ids win for every child, even an earlier one, which can close a loop. */
+  #reportRepeats(): void {
+    const { links } = this.#records.chain;
+    const naming = new Map<unknown, { row: Row; path: string[] }[]>();
+    for (const { row, stored, reference } of this.#repeats.length > 0 ? links : []) {
+      pushTo(naming, stored, { row, path: ["parentId"] });
+      if (reference) pushTo(naming, reference.target, { row, path: [reference.key] });
+    }
+    for (const link of this.#repeats.map((index) => links[index] as PiLink)) {
+      const value = newId(link.id, link.row.order).slice(0, 8);
+      const settings = [{ row: link.row, path: ["id"] }, ...(naming.get(link) ?? [])].map((place) => ({
+        ...place,
+        value,
+      }));
+      const message = `an earlier entry has the id ${label(link.id)} too, so pi may never finish loading the session`;
+      this.parts.defects.push({ kind: "duplicate-entry-id", row: link.row, message, settings });
+    }
+  }
+
+  finish(): Reading {
+    const records = this.#records;
+    this.#reportRepeats();
+    records.chain.close(this.parts);
+    records.path = records.chain.pathTo(records.chain.links.at(-1), this.parts);
+    const live = this.#liveLinks();
+    const broken = Boolean(records.path[0]?.stored);
+    for (const link of records.chain.links) {
+      link.row.use =
+        broken || (link.onPath && !CONVERSATION_TYPES.has(link.type)) || link.type === "session_info"
+          ? "state"
+          : "history";
+    }
+
+    const edits = new Map(
+      live.filter((link) => link.type === "context_edit").map((link) => [link.reference?.target, link]),
+    );
+    const answered = new Set(
+      partsOf(
+        live.flatMap((link) => link.message ?? []),
+        "result",
+      ).map(({ id }) => id),
+    );
+    const messages: Message[] = [];
+    for (const link of live) link.row.use = "state";
+    for (const link of live) {
+      const { message, row } = edits.get(link) ?? link;
+      if (!message || link.type === "context_edit") continue;
+      // A failed reply whose calls did run is kept, so that their results still pair.
+      if (link.failed && !partsOf([message], "call").some(({ id }) => answered.has(id))) continue;
+      row.use = "sent";
+      messages.push(message);
+    }
+
+    const { id, cwd } = this.#header;
+    return {
+      messages,
+      recordedUsage: newestUsage(live).reduce((most, link) => Math.max(most, link.usage), 0),
+      session: {
+        id: asString(id),
+        cwd: asString(cwd),
+        resumable: records.header !== undefined,
+        writer: (plan) => piWriter(records, plan),
+      },
+    };
+  }
+}
+
+/** Many loggers wrap a message in `{type: "message", message}`, so that alone is no mark. */
+const isOwnMessage = ({ role, timestamp, api }: JsonObject, linked: boolean): boolean =>
+  role !== undefined && (linked || role === "toolResult" || typeof timestamp === "number" || api !== undefined);
+
+export const pi: Format = {
+  name: "pi",
+  isSession: true,
+  traits: {
+    adjacency: "strict",
+    heals: ["unanswered-call", "lone-surrogate"],
+    mends: ["call-id", "role-order", "split-results"],
+  },
+  dialect,
+  reader: (parts) => new PiReader(parts),
+  claims: (record) =>
+    (record.type === "session" && "id" in record && ("cwd" in record || "version" in record)) ||
+    (record.type === "message" && isOwnMessage(asObject(record.message), "parentId" in record)),
+};

@@ -1,0 +1,83 @@
+import { createRequire } from "node:module";
+import { imageDimensionsFromData } from "image-dimensions";
+import { memoised } from "../../collections.js";
+import { MIB } from "../../limits.js";
+import type { Media } from "../../transcript/locators.js";
+import type { Medium } from "../../transcript/outline.js";
+import { CHARS_PER_TOKEN, IMAGE_TOKENS } from "../../transcript/tokens.js";
+
+/** A JPEG's size may lie behind its thumbnail and colour profile. */
+const HEADER_BYTES = [3 * 1024, MIB];
+// Anthropic's rule. Other providers count in tiles, and come to about the same.
+const LONGEST_SIDE = 1568;
+const PIXELS_PER_TOKEN = 750;
+const MAX_INFLATED_BYTES = 64 * MIB;
+const DOCUMENT = /^(?:pdf|csv|docx?|xlsx?|html|txt|md|plain)$/;
+
+function startOf({ data }: Media, bytes: number): Buffer {
+  if (typeof data === "string") return Buffer.from(data.slice(0, (bytes / 3) * 4), "base64");
+  return Buffer.from(data.buffer, data.byteOffset, Math.min(bytes, data.length));
+}
+
+/** Newer files keep their page objects in packed streams. */
+function packedObjects(pdf: string): string[] {
+  const { inflateSync }: typeof import("node:zlib") = createRequire(import.meta.url)("node:zlib");
+  let room = MAX_INFLATED_BYTES;
+  return pdf.split("endstream").flatMap((piece) => {
+    const start = piece.includes("/ObjStm") ? /stream\r?\n/.exec(piece) : null;
+    if (!start || room <= 0) return [];
+    try {
+      const objects = inflateSync(Buffer.from(piece.slice(start.index + start[0].length), "latin1"), {
+        maxOutputLength: room,
+      });
+      room -= objects.length;
+      return objects.toString("latin1");
+    } catch {
+      // It is encrypted or damaged, and its pages stay unknown.
+      room = Math.floor(room / 2);
+      return [];
+    }
+  });
+}
+
+function pagesOf(pdf: string): number | undefined {
+  const text = [pdf, ...(pdf.includes("/ObjStm") ? packedObjects(pdf) : [])].join("\n");
+  const objects = text.match(/\/Type\s{0,9}\/Page\b/g)?.length ?? 0;
+  // A file that was saved several times holds a page several times.
+  const stated = (text.match(/(?<=\/Count\s{1,9})\d+/g) ?? []).reduce(
+    (most, count) => Math.max(most, Number(count)),
+    0,
+  );
+  return Math.min(objects, stated || objects) || undefined;
+}
+
+/** What its header says. An image is not decoded. */
+export const measure = memoised((media: Media): Medium => {
+  const { data, type, textual } = media;
+  const declared = type.toLowerCase().split("/").at(-1) ?? "";
+  const chars = typeof data === "string" ? data.length : 4 * Math.ceil(data.length / 3);
+  if (startOf(media, 6).includes("%PDF-"))
+    return {
+      kind: "document",
+      chars,
+      declared,
+      actual: "pdf",
+      pages: pagesOf(startOf(media, chars).toString("latin1")),
+    };
+  if (textual || DOCUMENT.test(declared)) return { kind: "document", chars, declared };
+  for (const bytes of HEADER_BYTES) {
+    const image = imageDimensionsFromData(startOf(media, bytes));
+    if (image) return { kind: "image", chars, declared, actual: image.type, width: image.width, height: image.height };
+  }
+  return { kind: /^(?:image|png|jpe?g|gif|webp)/.test(type) ? "image" : "other", chars, declared };
+});
+
+/** Absent media lie behind a URL. */
+export function mediaTokens(media: Media | undefined): number {
+  if (!media) return IMAGE_TOKENS;
+  const { chars, pages = 1, width, height } = measure(media);
+  if (media.textual) return Math.ceil((0.75 * chars) / CHARS_PER_TOKEN);
+  if (!width || !height) return pages * IMAGE_TOKENS;
+  const scale = Math.min(1, LONGEST_SIDE / Math.max(width, height));
+  return Math.min(IMAGE_TOKENS, Math.ceil((width * height * scale ** 2) / PIXELS_PER_TOKEN));
+}

@@ -1,0 +1,291 @@
+import { sumOf } from "../../collections.js";
+import { asArray, isObject, type JsonObject, type Path, ROOT, textOf, valueAt } from "../../json/value.js";
+import { headOf, label } from "../../text.js";
+import {
+  type CallLocator,
+  CONTENT,
+  type Locator,
+  type ResultLocator,
+  WHOLE_MESSAGE,
+} from "../../transcript/locators.js";
+import {
+  type CallPart,
+  type Defect,
+  type Mark,
+  type Message,
+  type Part,
+  pathOf,
+  type ReasoningPart,
+  type ResultPart,
+  type Role,
+  type Row,
+  type TextPart,
+} from "../../transcript/outline.js";
+import { isNote, PASTE_CHARS, parseProseStub } from "../../transcript/stubs.js";
+import { type Dialect, Malformed, Unread } from "./format.js";
+import { mediaTokens } from "./measure-media.js";
+import { isMedia, mediaOf, plainText } from "./media.js";
+import { mediumAt } from "./media-facts.js";
+import { type MeasureOptions, TokenCounter } from "./token-counter.js";
+import { callPart, idIn, resultPart } from "./tool-parts.js";
+import { bodyKey, trafficIn, trafficMark } from "./traffic.js";
+
+const UNSENT: Locator = { path: [] };
+const PROMPT_EXCERPT_CHARS = 200;
+/** Gateways put these beside an empty `content`. */
+const ATTACHMENT_KEYS = ["images", "attachments", "files"];
+
+/** Measures the parts that a dialect finds in a message, and lets go of their content. */
+export class PartReader {
+  readonly defects: Defect[] = [];
+  readonly marks: Mark[] = [];
+  /** The model of the newest reply that names one. */
+  model: string | undefined;
+  /** The start of the first thing that the user typed. */
+  firstPrompt: string | undefined;
+  /** The client cuts longer results before it sends them. */
+  sentResultChars = Number.POSITIVE_INFINITY;
+  /** The conversation goes on from state that the provider holds, so a result's call may be there. */
+  continued = false;
+  readonly counter: TokenCounter;
+  /** Is offered each text, and says whether it has read it as something else. */
+  interpret: ((text: string, locator: Locator, index: number) => boolean) | undefined;
+  /** The newest call has no id, so its result may go by its place alone. */
+  pairsByPlace = false;
+  /** The calls and results that have been read, whether or not they are sent. */
+  readonly seen = { call: 0, result: 0 };
+
+  #row!: Row;
+  #base: Path = ROOT;
+  #parts: Part[] = [];
+  #lastText = "";
+  #pinned = false;
+  #stepEnds: number[] = [];
+
+  constructor(readonly measuring: MeasureOptions) {
+    this.counter = new TokenCounter(measuring);
+  }
+
+  /** Reads one message, which lies at `base` in its record. `role` overrides the dialect's. */
+  message(row: Row, base: Path, dialect: Pick<Dialect, "read">, value: JsonObject, role?: Role): Message {
+    this.#row = row;
+    this.#base = base;
+    this.#parts = [];
+    this.#lastText = "";
+    this.counter.sawLoneSurrogate = this.#pinned = false;
+    if (this.#stepEnds.length > 0) this.#stepEnds = [];
+    const traffic = this.seen.call + this.seen.result;
+    const spoken = dialect.read(value, this);
+    if (spoken === "assistant" && typeof value.model === "string" && !value.model.startsWith("<"))
+      this.model = value.model;
+    if (value.cache_control) this.mark("cache", ["cache_control"]);
+    const passedOver = this.seen.call + this.seen.result === traffic && trafficIn(value);
+    if (passedOver) throw new Unread(`"${label(passedOver)}"`);
+    if (this.#parts.length === 0) this.#addEmpty(value);
+    if (this.counter.sawLoneSurrogate) this.defect("lone-surrogate", row, "text holds half of a surrogate pair");
+    row.use = "sent";
+
+    // The copy has no spare capacity, which counts when there are a million of them.
+    const parts = this.#parts.slice();
+    const carriesResults = spoken !== "assistant" && parts.some((part) => part.kind === "result");
+    const message: Message = { role: carriesResults ? "tool" : (role ?? spoken), parts };
+    if (this.#pinned) message.pinned = true;
+    const text = this.#lastText;
+    if (parts.length === 1 && (spoken === "user" || spoken === "assistant") && isNote(text))
+      return { role: spoken, parts, note: text };
+    if (this.firstPrompt === undefined && message.role === "user" && /^\s*[^\s<[]/.test(text)) {
+      this.firstPrompt = headOf(text, PROMPT_EXCERPT_CHARS);
+    }
+    return message;
+  }
+
+  #addEmpty(message: JsonObject): void {
+    const body = bodyKey(message);
+    if (body) throw new Unread(`a message with "${body}"`);
+    const attached = ATTACHMENT_KEYS.flatMap((key) => asArray(message[key]));
+    if (attached.length > 0)
+      this.#media(
+        sumOf(attached, (item) => mediaTokens(mediaOf(item))),
+        WHOLE_MESSAGE,
+        -1,
+      );
+    else this.text("", WHOLE_MESSAGE);
+  }
+
+  /** What the message holds is not sent, so without parts it is no fault. */
+  allowEmpty(): void {
+    if (this.#parts.length === 0)
+      this.#add({
+        kind: "text",
+        row: this.#row,
+        base: this.#base,
+        locator: UNSENT,
+        index: -1,
+        tokens: 0,
+        blank: false,
+      });
+  }
+
+  /** Ends one call of the model, where a stored reply holds its own results. */
+  endStep(): void {
+    this.#stepEnds.push(this.#parts.length);
+  }
+
+  /** The message that was last read, as the model is sent it: each step's reply, and then its results. */
+  steps(message: Message): Message[] {
+    if (message.parts[0]?.locator === UNSENT) return [];
+    if (this.#stepEnds.length === 0 || message.role !== "assistant") return [message];
+    return [...this.#stepEnds, message.parts.length].flatMap((end, step) => {
+      const parts = message.parts.slice(this.#stepEnds[step - 1] ?? 0, end);
+      const reply = { ...message, parts: parts.filter(({ kind }) => kind !== "result") };
+      const results: Message = { role: "tool", parts: parts.filter(({ kind }) => kind === "result") };
+      return [reply, results].filter((each) => each.parts.length > 0);
+    });
+  }
+
+  /** Reads a part whose `markup` is counted with it. */
+  written<Read extends Part>(markup: string, read: () => Read): Read {
+    const [part, framing] = [read(), this.counter.count(markup)];
+    return Object.assign(part, { framing, tokens: part.tokens + framing });
+  }
+
+  /** The message stands for earlier history, so no pass may take it out. */
+  pin(): void {
+    this.#pinned = true;
+  }
+
+  mark(kind: Mark["kind"], path: Path, value?: string): void {
+    this.marks.push({ kind, row: this.#row, path: [...this.#base, ...path], value });
+  }
+
+  #markCache(block: JsonObject, list: Path, index: number): void {
+    asArray(block.content).forEach((inner, at) => {
+      if (isObject(inner) && inner.cache_control) this.mark("cache", [...list, index, "content", at, "cache_control"]);
+    });
+    if (block.cache_control) this.mark("cache", [...list, index, "cache_control"]);
+  }
+
+  unknown(what: string): void {
+    this.defect("unknown-message", this.#row, what);
+  }
+
+  /** Text that a client injects, which is counted but never edited. */
+  context(row: Row, text: string): Message {
+    const read = (): Role => {
+      this.text(text, WHOLE_MESSAGE);
+      return "context";
+    };
+    return this.message(row, ROOT, { read }, {});
+  }
+
+  defect(kind: Defect["kind"], row: Row, message: string): void {
+    this.defects.push({ kind, row, message });
+  }
+
+  /** The rest of the message lies under `key`. */
+  descend(key: string): void {
+    this.#base = [...this.#base, key];
+  }
+
+  text(text: string, locator: Locator, index = -1): void {
+    if (!this.interpret?.(text, locator, index)) this.plain(text, locator, index);
+  }
+
+  plain(text: string, locator: Locator, index = -1): void {
+    this.#lastText = text;
+    const tokens = this.counter.count(text);
+    const part: TextPart = {
+      kind: "text",
+      row: this.#row,
+      base: this.#base,
+      locator,
+      index,
+      tokens,
+      blank: !/\S/.test(text),
+    };
+    const stub = parseProseStub(text);
+    if (stub) part.stub = stub;
+    else if (text.length > PASTE_CHARS) part.reread = this.counter.reread;
+    this.#add(part);
+  }
+
+  /** A block with no meaning to the passes: text, an image, or something unknown that is sent as it is. */
+  block(block: unknown, locator: Locator, index = -1): void {
+    const text = plainText(block);
+    const mark = text === undefined && isObject(block) && trafficMark(block);
+    if (mark) throw new Unread(`"${label(mark)}"`);
+    if (text !== undefined || !isMedia(block)) this.text(text ?? textOf(block), locator, index);
+    else {
+      const inline = mediaOf(block);
+      const part = this.#media(mediaTokens(inline), locator, index);
+      if (inline) part.media = [mediumAt(inline, pathOf(part), this.measuring.planning !== undefined)];
+    }
+  }
+
+  #media(tokens: number, locator: Locator, index: number): TextPart {
+    return this.#add({ kind: "media", row: this.#row, base: this.#base, locator, index, tokens, blank: false });
+  }
+
+  /** A `content` that is a string or a list. `readBlock` returns false to leave a block to `block`. */
+  content(
+    content: unknown,
+    readBlock?: (block: JsonObject, index: number) => boolean,
+    locator: Locator = CONTENT,
+  ): void {
+    if (Array.isArray(content)) {
+      content.forEach((block, index) => {
+        if (isObject(block)) this.#markCache(block, locator.path, index);
+        if (block === null || typeof block !== "object" || !readBlock?.(block, index))
+          this.block(block, locator, index);
+      });
+    } else if (typeof content === "string") {
+      if (content !== "") this.text(content, locator);
+    } else if (isObject(content)) {
+      this.block(content, locator);
+    } else if (content !== undefined && content !== null) {
+      throw new Malformed(`"${locator.path.join(".")}" is neither a string nor a list`);
+    }
+  }
+
+  reasoning(text: unknown, binding: ReasoningPart["binding"], locator: Locator, index = -1): ReasoningPart {
+    const tokens = this.counter.count(textOf(text ?? ""));
+    return this.#add({ kind: "reasoning", row: this.#row, base: this.#base, locator, index, tokens, binding });
+  }
+
+  /** Calls need an id unless `idless`, in which case they are paired by name. */
+  call(
+    locator: CallLocator,
+    index: number,
+    block: JsonObject,
+    tool: unknown,
+    idless = false,
+    value = valueAt(block, locator.input),
+  ): CallPart {
+    const id = idIn(block, locator, "call", idless);
+    if (typeof tool !== "string") throw new Malformed("a tool call has no name", "call");
+    this.seen.call++;
+    this.pairsByPlace = id === undefined;
+    return this.#add(callPart({ row: this.#row, base: this.#base, locator, index }, id, tool, value, this.counter));
+  }
+
+  /** Results need an id unless they give the `tool` that they are paired by. */
+  result(
+    locator: ResultLocator,
+    index: number,
+    block: JsonObject,
+    tool?: string,
+    content = valueAt(block, locator.content),
+  ): ResultPart {
+    const id = idIn(block, locator, "result", tool !== undefined);
+    this.seen.result++;
+    const found = { row: this.#row, base: this.#base, locator, index, id, tool: tool ?? "", block, content };
+    const result = resultPart(found, this.sentResultChars, this.counter);
+    if (this.continued) result.standalone = true;
+    return this.#add(result);
+  }
+
+  #add<Added extends Part>(part: Added): Added {
+    this.#parts.push(part);
+    return part;
+  }
+}

@@ -1,0 +1,37 @@
+import { type RecordView, viewFrom } from "../../json/change.js";
+import { hasLoneSurrogate } from "../../json/scan.js";
+import { pathTo, type Row, type ViewOf } from "../../transcript/outline.js";
+import type { CountTokens } from "../../transcript/tokens.js";
+
+export interface MeasureOptions {
+  count: CountTokens;
+  /** Asks for the facts that only passes need. Validation can do without them. */
+  planning?: {
+    /** Results longer than this may be evicted. */
+    evictOver: number;
+    /** Given where inputs may move or calls fold, since they are stored as they were written. */
+    view?: (row: Row) => RecordView;
+  };
+}
+
+/** Counts texts, and notices half a character in them on the way. */
+export class TokenCounter {
+  sawLoneSurrogate = false;
+  readonly planning: MeasureOptions["planning"];
+  readonly reread: ViewOf | undefined;
+
+  constructor(readonly measuring: MeasureOptions) {
+    const view = measuring.planning?.view;
+    this.planning = measuring.planning;
+    this.reread = view && ((row) => viewFrom(view(row), pathTo(row)));
+  }
+
+  checkJson(json: string): void {
+    if (hasLoneSurrogate(json)) this.sawLoneSurrogate = true;
+  }
+
+  count(text: string, prefix = ""): number {
+    if (!text.isWellFormed()) this.sawLoneSurrogate = true;
+    return this.measuring.count(prefix + text);
+  }
+}

@@ -1,0 +1,84 @@
+import { CtxwinError } from "../errors.js";
+import { someBlock } from "../formats/shared/messages.js";
+import { asArray, asObject, asString, isObject, type JsonObject } from "../json/value.js";
+
+interface Foreign {
+  what: string;
+  /** Sees a line of the file, or its one document. */
+  matches(record: JsonObject): boolean;
+  next?: string;
+}
+
+const has = (record: unknown, ...keys: string[]): boolean => isObject(record) && keys.every((key) => key in record);
+const hasBlock = ({ messages }: JsonObject, test: (block: JsonObject) => boolean): boolean =>
+  someBlock(messages, ({ content }) => someBlock(content, test));
+const FROM_SPANS = "Spans are no conversation. Export the messages of a model call instead.";
+
+/** Files that can be recognised but not read. Several would pass for a supported format, so these go first. */
+const FOREIGN: readonly Foreign[] = [
+  { what: "a Factory Droid session", matches: ({ type, title }) => type === "session_start" && title !== undefined },
+  { what: "a Qwen Code session", matches: (record) => "parentUuid" in record && has(record.message, "parts") },
+  {
+    what: "an iFlow session",
+    matches: (record) => "parentUuid" in record && /^session-[0-9a-f-]{36}$/.test(asString(record.sessionId) ?? ""),
+  },
+  { what: "a Copilot CLI session", matches: ({ type, data }) => type === "session.start" && isObject(data) },
+  {
+    what: "an Amp thread",
+    matches: (record) => has(record, "v", "id") && hasBlock(record, (block) => "toolUseID" in block),
+  },
+  { what: "a Cursor conversation", matches: (record) => has(record, "bubbles") || has(record, "bubbleId") },
+  {
+    what: "a Cursor transcript",
+    matches: (record) => Object.keys(record).join() === "role,message" && has(record.message, "content"),
+  },
+  { what: "a VS Code chat export", matches: (record) => has(record, "requests", "responderUsername") },
+  { what: "a ChatGPT export", matches: (record) => has(record, "mapping", "current_node") },
+  { what: "a claude.ai export", matches: ({ chat_messages }) => someBlock(chat_messages, (turn) => "sender" in turn) },
+  { what: "pydantic-ai's own message list", matches: ({ parts }) => someBlock(parts, (part) => "part_kind" in part) },
+  {
+    what: "Cline's display log",
+    matches: (record) => has(record, "ts", "say") && record.type === "say",
+    next: "Name the api_conversation_history.json beside it.",
+  },
+  {
+    what: "the event stream of codex exec",
+    matches: ({ type }) => type === "thread.started",
+    next: 'Name its rollout, which "ctxwin sessions" lists.',
+  },
+  { what: "a LangSmith run", matches: (record) => has(record, "run_type", "inputs", "trace_id"), next: FROM_SPANS },
+  {
+    what: "LLaMA-Factory v1 data",
+    matches: (record) => hasBlock(record, (block) => block.type === "text" && "value" in block && !("text" in block)),
+    next: "Convert it to OpenAI's chat messages first.",
+  },
+  {
+    what: "a dataset that keeps its messages in a string",
+    matches: ({ messages }) => /^\[\s{0,9}\{.{0,200}?"role":/s.test(asString(messages) ?? ""),
+    next: "Decode it first: jq -c '.messages |= fromjson'",
+  },
+  {
+    what: "a Langfuse trace",
+    matches: ({ observations }) => someBlock(observations, (span) => "traceId" in span || "trace_id" in span),
+    next: FROM_SPANS,
+  },
+  {
+    what: "an OpenTelemetry trace",
+    matches: (record) =>
+      (has(record, "resourceSpans") ||
+        has(record, "traceId", "spanId") ||
+        has(record, "trace_id", "span_id") ||
+        has(record.context, "trace_id", "span_id")) &&
+      /"(?:gen_ai|llm|openinference|ai)\./.test(JSON.stringify(record.attributes ?? record.resourceSpans ?? "")),
+    next: FROM_SPANS,
+  },
+];
+
+const SAMPLED_MEMBERS = 20;
+
+export function refuseForeign(value: unknown): void {
+  const records = (Array.isArray(value) ? asArray(value).slice(0, SAMPLED_MEMBERS) : [value]).map(asObject);
+  const foreign = FOREIGN.find(({ matches }) => records.some(matches));
+  if (foreign)
+    throw new CtxwinError(`this is ${foreign.what}, which ctxwin does not support. ${foreign.next ?? ""}`.trim());
+}
