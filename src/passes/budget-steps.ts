@@ -32,7 +32,7 @@ export interface Step {
 /** The results that the model has seen, apart from the `newest`. Tools' own counts do not hold against a budget. */
 function seenResults(outline: Outline, { policy }: PassContext, newest: number): Stale[] {
   const tools = policy.prune.tools.map((rule) => ({ ...rule, keepLast: 0 }));
-  const prune = { ...policy.prune, tools, sparesBriefings: false };
+  const prune = { ...policy.prune, tools, reportChars: 0 };
   const results = partsOf(outline.messages, "result");
   const kept = new Set(results.slice(Math.max(0, results.length - newest)));
   return staleResults(outline, { ...policy, step: 1, prune }, 0).filter(({ result }) => !kept.has(result));

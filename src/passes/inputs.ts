@@ -29,14 +29,14 @@ const SHORT_INPUTS = { keepLast: 20, chars: 1500 };
 
 function dueToMove(outline: Outline, policy: Policy): Stale[] {
   const stale = staleResults(outline, policy, policy.prune.keepLast ?? DEFAULT_KEEP_LAST);
-  if (!policy.keepsShortInputs) return stale;
+  if (policy.pruneInputs !== "long-first") return stale;
   const older = new Set(staleResults(outline, policy, SHORT_INPUTS.keepLast).map(({ result }) => result));
   return stale.filter(({ result }) => older.has(result) || (result.call?.movable?.chars ?? 0) > SHORT_INPUTS.chars);
 }
 
 export const inputs: Pass = {
   name: "inputs",
-  isOn: ({ pruneInputs }) => pruneInputs === true,
+  isOn: ({ pruneInputs }) => Boolean(pruneInputs),
   describe: () => "prune inputs",
   run: (outline, context) => moveInputsOf(dueToMove(outline, context.policy), context, { kind: "old-inputs" }),
 };

@@ -4,8 +4,6 @@ import { type Message, partsOf, type ResultPart } from "../transcript/outline.js
 
 // Results that stay however old they are, because of what they hold.
 
-/** For all reports together, so that a session of many subagents still shrinks. */
-const REPORT_CHARS = 24_000;
 const BETWEEN_WORDS = /[\s"'`;|&<>()=]+/;
 
 /** Each tool counts apart, or an edit's "done" would push out the file's text. */
@@ -24,8 +22,8 @@ function newestOfPaths(newestFirst: readonly ResultPart[], globs: readonly strin
   return [...newest.values()];
 }
 
-function newestReports(newestFirst: readonly ResultPart[]): ResultPart[] {
-  let room = REPORT_CHARS;
+function newestReports(newestFirst: readonly ResultPart[], reportChars: number): ResultPart[] {
+  let room = reportChars;
   return newestFirst.filter(({ tool, chars, stub }) => {
     const stays = SUBAGENT_TOOLS.includes(tool) && !stub && chars <= room;
     if (stays) room -= chars;
@@ -36,6 +34,10 @@ function newestReports(newestFirst: readonly ResultPart[]): ResultPart[] {
 export function protectedResults(messages: readonly Message[], { prune }: Policy): Set<ResultPart> {
   const newestFirst = partsOf(messages, "result").toReversed();
   const named = newestOfPaths(newestFirst, prune.protectPaths);
-  if (!prune.sparesBriefings) return new Set(named);
-  return new Set([...named, ...newestOfPaths(newestFirst, INSTRUCTION_FILES), ...newestReports(newestFirst)]);
+  if (prune.reportChars === 0) return new Set(named);
+  return new Set([
+    ...named,
+    ...newestOfPaths(newestFirst, INSTRUCTION_FILES),
+    ...newestReports(newestFirst, prune.reportChars),
+  ]);
 }

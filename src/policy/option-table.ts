@@ -22,6 +22,8 @@ export interface OptionDefinition {
   /** Where it lies in a config file, and in the library's options. */
   key: string;
   value: ValueKind;
+  /** One more value that a config file or the library may give to a switch. */
+  orValue?: string;
   help: string;
   /** Its value in the template. Without one, the template leaves it out. */
   example?: string;
@@ -57,17 +59,21 @@ export const OPTIONS: readonly OptionDefinition[] = [
   { key: "prune.mode", flag: "--prune-mode <mode>", value: PRUNE_MODES, example: "stub",
     help: "stub, or remove call and result" },
   { key: "prune.minChars", flag: "--min-chars <n>", value: 0, example: "500",
-    help: "spare shorter results" },
+    help: "keep shorter results" },
   { key: "prune.protect", flag: "--protect <tool>", value: "names", example: "[deploy]",
-    help: "do not prune this tool's results" },
+    help: "always keep this tool's results" },
   { key: "prune.protectPaths", flag: "--protect-path <glob>", value: "globs", example: "[PLAN.md]",
-    help: "spare a file's newest result" },
-  { key: "pruneInputs", flag: "--prune-inputs", value: "switch", example: "false", startsPass: Boolean,
+    help: "always keep a file's newest result" },
+  { key: "prune.reportChars", flag: "--report-chars <n>", value: 0, example: "24000",
+    help: "keep this much of subagents' reports" },
+  { key: "pruneInputs", flag: "--prune-inputs", value: "switch", orValue: "long-first", example: "false", startsPass: Boolean,
     help: "move large arguments of old calls too" },
   { key: "fold", flag: "--fold", value: "switch", example: "false", startsPass: Boolean,
     help: "turn runs of old calls into one note each" },
   { key: "evict.tokenLimit", flag: "--evict-over <tokens>", value: "limit", example: "20k", startsPass: isNumber,
     help: "move larger results to a file (default: 20k)", off: ["--no-evict", "evict nothing"] },
+  { key: "evict.byDefault", value: "switch", example: "true",
+    help: "false: without a limit, evict only for a budget" },
   { key: "evict.excludeTools", flag: "--exclude-tool <tool>", value: "names", example: "[]",
     help: "never evict this tool" },
   { key: "evict.excludeFilesystemTools", flag: "--exclude-filesystem-tools", value: "switch", example: "false",
@@ -79,7 +85,7 @@ export const OPTIONS: readonly OptionDefinition[] = [
   { key: "window.keepFirst", flag: "--keep-first <n>", value: 0, example: "0",
     help: "and also the first n" },
   { key: "reasoning", flag: "--reasoning <mode>", value: REASONING_MODES, example: "auto",
-    help: "auto (the default), keep or drop", commands: ["compact", "repair"], startsPass: (mode) => mode === "drop" },
+    help: "auto (the default), keep, trim or drop", commands: ["compact", "repair"], startsPass: (mode) => mode === "trim" || mode === "drop" },
   { key: "provider", flag: "--provider <name>", value: PROVIDER_NAMES, example: "openai",
     help: "whose API the transcript is for", commands: READING },
   { key: "slim", flag: "--slim", value: "switch", example: "false", startsPass: Boolean,
@@ -95,7 +101,7 @@ export const OPTIONS: readonly OptionDefinition[] = [
   { key: "rules", flag: "--rule <name=level>", value: "severities", example: '{ reused-call-id: "off" }',
     help: "error, warning or off", commands: CHECKING, assigns: "rules" },
   { key: "terminalTools", flag: "--terminal-tool <tool>", value: "names", example: "[finish, submit]",
-    help: "pending-call spares this tool", commands: CHECKING },
+    help: "pending-call allows this tool", commands: CHECKING },
   { key: "maxWarnings", flag: "--max-warnings <n>", value: 0, example: "0",
     help: "fail with more warnings than this", commands: ["validate"], wholeRun: true },
   { key: "spills", flag: "--no-spills", value: "switch", example: "true",

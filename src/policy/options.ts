@@ -4,7 +4,7 @@ import type { Tokenizer } from "./tokenizer.js";
 
 export const PRESET_NAMES = ["none", "balanced", "aggressive"] as const;
 export const PRUNE_MODES = ["stub", "remove"] as const;
-export const REASONING_MODES = ["auto", "keep", "drop"] as const;
+export const REASONING_MODES = ["auto", "keep", "trim", "drop"] as const;
 
 export type PresetName = (typeof PRESET_NAMES)[number];
 export type PruneMode = (typeof PRUNE_MODES)[number];
@@ -29,12 +29,21 @@ export interface PolicyOptions<Amount = TokenAmount> {
     mode?: PruneMode;
     minChars?: number;
     protect?: string[];
-    /** Globs. The newest result whose call names a matching path is spared. */
+    /** Globs. The newest result whose call names a matching path stays. */
     protectPaths?: string[];
+    /** The newest subagent reports stay, up to this many characters in all. */
+    reportChars?: number;
   };
-  evict?: { tokenLimit?: Amount | null; excludeTools?: string[]; excludeFilesystemTools?: boolean } | null;
+  evict?: {
+    tokenLimit?: Amount | null;
+    /** With false and no `tokenLimit`, results are evicted only to meet a budget. */
+    byDefault?: boolean;
+    excludeTools?: string[];
+    excludeFilesystemTools?: boolean;
+  } | null;
   window?: { maxMessages?: number; max_messages?: number; keepFirst?: number };
-  pruneInputs?: boolean;
+  /** With "long-first", short inputs stay for longer than their results. */
+  pruneInputs?: boolean | "long-first";
   fold?: boolean;
   reasoning?: ReasoningMode;
   provider?: ProviderName;
@@ -46,7 +55,7 @@ export interface PolicyOptions<Amount = TokenAmount> {
   step?: number;
   tokenizer?: Tokenizer;
   rules?: Record<string, Severity>;
-  /** Tools such as `finish`, on whose call a conversation may end. `pending-call` spares them. */
+  /** Tools such as `finish`, on whose call a conversation may end. `pending-call` allows them. */
   terminalTools?: string[];
   maxWarnings?: number;
   /** With false, no spill files are written and stubs point nowhere. */

@@ -4,7 +4,7 @@ import { demandsOn } from "../tables/providers.js";
 import { FILESYSTEM_TOOLS, PROTECTED_TOOLS } from "../tables/tools.js";
 import type { SizeLimits } from "../transcript/size-limits.js";
 import { OPTIONS } from "./option-table.js";
-import type { CheckedOptions, PresetName, PruneMode, ToolRuleOptions } from "./options.js";
+import type { CheckedOptions, PresetName, PruneMode, ReasoningMode, ToolRuleOptions } from "./options.js";
 import type { Tokenizer } from "./tokenizer.js";
 
 const DEFAULT_TOKEN_LIMIT = 20_000;
@@ -27,14 +27,13 @@ export interface Policy extends Omit<CheckedOptions, "prune" | "evict" | "window
     minChars: number;
     protect: string[];
     protectPaths: string[];
-    /** Instruction files and subagents' reports are spared, unless a budget needs their room. */
-    sparesBriefings: boolean;
+    reportChars: number;
   };
-  /** Short inputs outlast their results. */
-  keepsShortInputs: boolean;
   /** `asNeeded`: eviction is only the budget's first step. */
   evict: { tokenLimit: number | null; exclude: string[]; asNeeded: boolean };
   window: { maxMessages: number | undefined; keepFirst: number; keepSystem?: boolean; startOnPrompt?: boolean };
+  /** `trim` is resolved to `drop` with `replaysReasoning`. */
+  reasoning?: Exclude<ReasoningMode, "trim">;
   /** Tool-call turns keep their `reasoning_content`. */
   replaysReasoning: boolean;
   step: number;
@@ -44,10 +43,20 @@ export interface Policy extends Omit<CheckedOptions, "prune" | "evict" | "window
   namedTools: string[];
 }
 
-const PRESETS: Record<PresetName, CheckedOptions> = {
-  none: { evict: null },
-  balanced: { prune: { keepLast: DEFAULT_KEEP_LAST, minChars: 500 } },
-  aggressive: { prune: { keepLast: 3, minChars: 100 }, pruneInputs: true, reasoning: "drop", slimHistory: true },
+/** A preset is nothing more than these options, under those that the user gives. */
+export const PRESETS: Record<PresetName, CheckedOptions> = {
+  none: { evict: { byDefault: false } },
+  balanced: {
+    prune: { keepLast: DEFAULT_KEEP_LAST, minChars: 500, reportChars: 24_000 },
+    evict: { tokenLimit: DEFAULT_TOKEN_LIMIT },
+  },
+  aggressive: {
+    prune: { keepLast: 3, minChars: 100 },
+    evict: { tokenLimit: DEFAULT_TOKEN_LIMIT },
+    pruneInputs: "long-first",
+    reasoning: "trim",
+    slimHistory: true,
+  },
 };
 
 const defined = <Section extends object>(section: Section | null | undefined): Partial<Section> =>
@@ -113,27 +122,27 @@ function toolRules(prune: CheckedOptions["prune"], mode: PruneMode): ToolRule[] 
   return rules.sort((a, b) => specificity(b) - specificity(a));
 }
 
+function evictionOf({ evict, budget }: CheckedOptions, onlyNamed: boolean): Policy["evict"] {
+  const exclude = [...(evict?.excludeTools ?? []), ...(evict?.excludeFilesystemTools ? FILESYSTEM_TOOLS : [])];
+  if (evict?.tokenLimit !== undefined) return { tokenLimit: evict.tokenLimit, exclude, asNeeded: false };
+  const asNeeded = budget !== undefined;
+  const isOn = asNeeded || (evict?.byDefault ?? !onlyNamed);
+  return { tokenLimit: isOn ? DEFAULT_TOKEN_LIMIT : null, exclude, asNeeded };
+}
+
 /** With `onlyNamed`, no default runs: the changes could not be undone. */
 export function resolvePolicy(given: CheckedOptions, onlyNamed = false): Policy {
   const preset = given.preset ?? (onlyNamed || namesAPass(given) ? undefined : "balanced");
   const options = mergeOptions(preset ? PRESETS[preset] : {}, given);
-  const { prune, evict, window, budget } = options;
+  const { prune, evict, window, budget, reasoning } = options;
   const mode = prune?.mode ?? "stub";
   const tools = toolRules(prune, mode);
-
-  const limitOnRequest = evict?.tokenLimit === undefined ? DEFAULT_TOKEN_LIMIT : evict.tokenLimit;
-  const byDefault = evict?.tokenLimit === undefined && preset === undefined;
-  const switchedOff = given.evict === null || given.evict?.tokenLimit === null;
-  const asNeeded = budget !== undefined && !switchedOff && (byDefault || limitOnRequest === null);
-  const tokenLimit = asNeeded ? DEFAULT_TOKEN_LIMIT : byDefault && onlyNamed ? null : limitOnRequest;
-  const exclude = [...(evict?.excludeTools ?? []), ...(evict?.excludeFilesystemTools ? FILESYSTEM_TOOLS : [])];
 
   return {
     ...options,
     preset,
     budget: typeof budget === "number" ? budget : undefined,
     budgetPercent: typeof budget === "string" ? Number.parseFloat(budget) : undefined,
-    keepsShortInputs: preset === "aggressive" && !given.pruneInputs,
     prune: {
       keepLast: prune?.keepLast,
       tools,
@@ -141,13 +150,14 @@ export function resolvePolicy(given: CheckedOptions, onlyNamed = false): Policy 
       minChars: prune?.minChars ?? 0,
       protect: [...PROTECTED_TOOLS, ...(prune?.protect ?? [])],
       protectPaths: prune?.protectPaths ?? [],
-      sparesBriefings: preset === "balanced",
+      reportChars: prune?.reportChars ?? 0,
     },
-    evict: { tokenLimit, exclude, asNeeded },
+    evict: evictionOf(options, onlyNamed),
     window: { maxMessages: window?.maxMessages, keepFirst: window?.keepFirst ?? 0 },
+    reasoning: reasoning === "trim" ? "drop" : reasoning,
     replaysReasoning: options.provider
       ? demandsOn({}, options.provider)?.replaysReasoning === true
-      : given.reasoning !== "drop",
+      : reasoning !== "drop",
     step: options.step ?? 1,
     // Characters / 4 undercounts logs by half, which a budget cannot afford.
     tokenizer: options.tokenizer ?? (budget === undefined ? "estimate" : "o200k"),

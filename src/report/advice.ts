@@ -21,8 +21,8 @@ function whyLittle(tally: Tally, policy: Policy): string {
   if ((policy.slim || policy.slimHistory) && keepLast === undefined)
     return "Slimming saves only bytes, in agents' sessions. Try adding --preset balanced.";
   const windowing = `${policy.window.maxMessages === undefined ? "" : "a lower "}--max-messages or --budget`;
-  const deeper =
-    policy.preset === "aggressive" ? (policy.fold ? "--budget" : "--fold or --budget") : "--preset aggressive";
+  const cutsDeep = policy.pruneInputs && policy.reasoning === "drop";
+  const deeper = cutsDeep ? (policy.fold ? "--budget" : "--fold or --budget") : "--preset aggressive";
   if (results === 0) return `There are no tool results. Try ${windowing}.`;
   if (stubs > 0) return `${stubs} of ${results} results are stubs already. Try ${deeper}.`;
   if (policy.step > 1 && results / conversations > (keepLast ?? 0))
