@@ -3,13 +3,13 @@ import { proseAt } from "../transcript/contents.js";
 import type { Proposal } from "../transcript/edits.js";
 import { isPrompt, type Message, type Part } from "../transcript/outline.js";
 import { spillName } from "../transcript/spill-names.js";
-import { excerptText } from "../transcript/stubs.js";
+import { excerptText, PASTE_CHARS } from "../transcript/stubs.js";
 import { TO_FIT } from "./budget-steps.js";
 import type { PassContext } from "./pass.js";
 
 function excerptOf(part: Part, { prefix, count }: PassContext): Proposal[] {
   const whole = part.kind === "text" && part.reread && proseAt(part, part.reread(part.row))?.text;
-  if (part.kind !== "text" || !whole) return [];
+  if (part.kind !== "text" || part.stub || !whole || whole.length <= PASTE_CHARS) return [];
   const file = spillName(whole, "txt");
   const text = excerptText(whole, countLines(whole), prefix + file);
   const spill = { kind: "prose", part, files: [file] } as const;

@@ -1,32 +1,136 @@
 import { ensure } from "../collections.js";
 import { escapeRegExp } from "../text.js";
 
-/** Tools whose results carry the user's answers, plans, skills or tool definitions. */
-export const PROTECTED_TOOLS: readonly string[] = [
-  "AskUserQuestion",
-  "EnterPlanMode",
-  "ExitPlanMode",
-  "Skill",
-  "ToolSearch",
-  "ask_clarification",
-  "ask_followup_question",
-  "ask_user",
-  "request_user_input",
-  "skill",
-  "skills",
-  "tool_search",
-  "update_plan",
-];
+// What agents' clients call the things that an agent cannot do without. `--protect` adds to the tools, and
+// `--protect-path` to the files.
 
-/** Tools whose result is a subagent's report, which took a whole conversation to make. */
-export const SUBAGENT_TOOLS: readonly string[] = ["Agent", "Task", "subagent", "task", "wait_agent"];
+/** Tools by what their calls and results carry. */
+const TOOLS = {
+  /** The user's answers. All stay. */
+  answer: [
+    ...["AskUserQuestion", "ask_clarification", "ask_followup_question", "ask_user", "ask_user_question"],
+    ...["clarify", "question", "request_user_input"],
+  ],
+  /** Instructions for a mode of work, or the definitions of tools. All stay. */
+  setup: ["EnterPlanMode", "enter_plan_mode", "ToolSearch", "tool_search"],
+  /** Each skill's newest load stays. */
+  skill: ["Skill", "activate_skill", "load_skill", "skill", "skill_view", "skills"],
+  /** A plan and the user's verdict on it. The newest approved one stays. */
+  plan: ["ExitPlanMode", "exit_plan_mode"],
+  /** The to-do list, whole or one task at a time. The newest list and the open tasks stay. */
+  todo: [
+    ...["TodoWrite", "todo", "todo_write", "todowrite", "update_plan", "update_todo_list", "write_todos"],
+    ...["TaskCreate", "TaskUpdate"],
+  ],
+  /** A subagent's report, which took a whole conversation to make. `prune.reportChars` says how many stay. */
+  report: ["Agent", "Task", "subagent", "task", "wait_agent"],
+} as const;
 
-/** The files in which agents keep their standing instructions and plans. */
+export type ToolKind = keyof typeof TOOLS;
+
+const KINDS = new Map<string, ToolKind>(
+  Object.entries(TOOLS).flatMap(([kind, tools]) => tools.map((tool) => [tool, kind as ToolKind] as const)),
+);
+
+export const kindOfTool = (tool: string): ToolKind | undefined => KINDS.get(tool);
+
+/** Skills, rule files and plan files. The newest read of each stays. */
 export const INSTRUCTION_FILES: readonly string[] = [
-  "{AGENTS,AGENTS.override,CLAUDE,CLAUDE.local,GEMINI}.md",
-  "{.cursorrules,copilot-instructions.md}",
+  "{SKILL,AGENTS,AGENTS.override,CLAUDE,CLAUDE.local,GEMINI,QWEN}.md",
+  "{.clinerules,.cursorrules,.windsurfrules,copilot-instructions.md}",
   ".claude/{plans,rules}/**",
+  "{.clinerules,.cursor/rules,.roo/rules}/**",
 ];
+
+/** The words by which to tell a call that shows a file from one that changes, lists or searches it. */
+export const READING = {
+  tool: /read|view|open|^cat$/i,
+  otherTool: /write|edit|patch|replace|create|delete|remove|grep|glob|search|find|list|^ls$/i,
+  command: /^(?:cat|bat|nl|less|more|type|view|read|Get-Content|sed|head|tail)$/i,
+  /** Commands that show only some of a file. */
+  partialCommand: /\b(?:sed|head|tail|grep|rg)\b/,
+};
+
+/** Arguments that say which skill, or which part of a file, a call asks for. */
+export const SCOPE_KEYS = /^(?:name|skill(?:_?name)?|offset|limit|(?:start|end)_?line|view_range)$/i;
+
+/** How to-do tools that change one task at a time say what they did. */
+export const TASKS = {
+  addingTool: "TaskCreate",
+  updatingTool: "TaskUpdate",
+  idKeys: ["taskId", "task_id", "id"],
+  idInResult: /(?:#|"id": ?"?)([\w-]+)/,
+  closed: /^(?:completed|deleted|done|cancell?ed)$/,
+  closedInResult: /#[\w-]+ completed/,
+};
+
+const anyOf = (patterns: readonly RegExp[]): string => `(?:${patterns.map(({ source }) => source).join("|")})`;
+
+/** A client's sentence opens a line, a JSON string or an element, or follows a label. A quoted one does not. */
+const SENTENCE_START = /(?:^|":\s?"|Error: |Result: |[a-z]>|\] )/.source;
+
+/** What clients write at the start of a result, or for job ids also at its end. */
+export const WORDINGS = {
+  /** The user answered, refused or commented, whichever tool was called. */
+  userWords: new RegExp(
+    SENTENCE_START +
+      anyOf([
+        /The user doesn't want to /,
+        /(?:The user|Permission|To tell you)\b[^"]{0,400}\b[Tt]he user said:/,
+        /User has answered your question/,
+        /Plan rejected\. User feedback:/,
+        /The user rejected permission .{0,80}feedback:/,
+        /The user (?:(?:denied|approved) this operation and )?(?:has )?provided (?:the following )?(?:feedback|context)/,
+        /The user denied this operation[^<]{0,100}<feedback>/,
+        /\{"status": ?"(?:denied|approved)\w*",.{0,200}"feedback":/,
+      ]),
+    "m",
+  ),
+  /** The result refers the model to an earlier read of the same file. */
+  unchanged: new RegExp(
+    `${SENTENCE_START}\\[?(?:File|Content|Skill)?.{0,20}\\b(?:unchanged|not changed) since (?:the |your )?(?:last|earlier|previous)\\b`,
+    "i",
+  ),
+  /** A job goes on after the call. The match ends with its id. */
+  runningJob: new RegExp(
+    anyOf([
+      /(?:running in (?:the )?background|backgrounded by user|moved to the background) (?:with |\()ID: [\w-]+/,
+      /(?:Process|Script) running with (?:session|cell) ID [\w-]+/,
+      /moved to background \(PID: \d+\)?/,
+      /Command still running \(session [\w-]+(?:, pid \d+)?\)?/,
+    ]),
+  ),
+  /** The client has put the whole output in a file of its own. */
+  clientSpill: /^<persisted-output>\n.{0,100}saved to: (.{1,1000})/,
+};
+
+/** What a client records as a user's message, though it is no request to the model. */
+const ECHOES = {
+  /** A slash command. It is a request after all where the model replies to it. */
+  command: /^\s*(?:<command-(?:name|message)>|\/[a-z][\w:-]*(?: \S+)?\s*$)/,
+  output: new RegExp(
+    `^\\s*${anyOf([
+      /<(?:local-command-\w+|bash-(?:input|stdout|stderr)|user_shell_command|environment_context|session_context)>/,
+      /Caveat: The messages below were generated by the user/,
+      /I ran the following shell command:/,
+      /The following tool was executed by the user/,
+      /\[Request interrupted by user/,
+    ])}`,
+  ),
+};
+
+export type Echo = keyof typeof ECHOES;
+
+export function echoIn(text: string): Echo | undefined {
+  return ECHOES.command.test(text) ? "command" : ECHOES.output.test(text) ? "output" : undefined;
+}
+
+/** Whether a result holds the user's own words, which no second call can bring back. It need not have a call. */
+export const holdsUserWords = ({ tool, refusal }: { tool: string; refusal?: boolean }): boolean =>
+  refusal === true || kindOfTool(tool) === "answer";
+
+export const PROTECTED_TOOLS: readonly string[] = [...TOOLS.answer, ...TOOLS.setup, ...TOOLS.skill, ...TOOLS.plan];
+export const SUBAGENT_TOOLS: readonly string[] = TOOLS.report;
 
 /** The common names, then Claude Code's, Codex's and pi's. */
 export const FILESYSTEM_TOOLS: readonly string[] = [

@@ -2,6 +2,7 @@ import { memoised, sumOf } from "../collections.js";
 import type { Span } from "../json/scan.js";
 import { type Path, ROOT } from "../json/value.js";
 import type { Addressee } from "../tables/providers.js";
+import type { Echo } from "../tables/tools.js";
 import type { Replacement } from "./edits.js";
 import type { CallLocator, CopyLocator, Locator, ResultLocator } from "./locators.js";
 import type { Pointing, Stub } from "./stubs.js";
@@ -85,7 +86,9 @@ export interface TextPart extends Place, PartFacts {
   blank: boolean;
   /** Set where an earlier run left it for folded calls, a medium or a paste. */
   stub?: Pointing;
-  /** Set where it is long enough for a budget to move its bulk. */
+  /** Set where it only echoes a command that the user ran. */
+  echo?: Echo;
+  /** Reads a row again, for a budget that moves the text to the store. */
   reread?: ViewOf;
 }
 
@@ -144,7 +147,10 @@ export interface ResultPart extends Place<ResultLocator>, PartFacts {
   stub?: Stub;
   /** Has no text form, so it is never edited: tool definitions, approvals, server results. */
   uneditable?: boolean;
+  /** By its wording, the user refused the call or said something in reply. `holdsUserWords` is the whole test. */
   refusal?: boolean;
+  /** The client rebuilds state from its record when it resumes, so it may be stubbed but not removed. */
+  holdsState?: boolean;
   /** An error without content, which the provider rejects. */
   blankError?: boolean;
   /** More results for the same call may follow. */

@@ -2,6 +2,7 @@ import { sumOf } from "../../collections.js";
 import { containerEnd, skipSpace } from "../../json/scan.js";
 import { type JsonObject, textOf, tryParse, valueAt } from "../../json/value.js";
 import { MAX_NESTING } from "../../limits.js";
+import { WORDINGS } from "../../tables/tools.js";
 import { countLines, detached, headOf, label } from "../../text.js";
 import { inputJson, MIN_VALUE_CHARS, movableIn } from "../../transcript/inputs.js";
 import type { CallLocator, ResultLocator } from "../../transcript/locators.js";
@@ -17,6 +18,8 @@ import { callIdKey } from "./traffic.js";
 
 // The facts about a call or a result that outlast its content.
 
+/** How far into a result a client's own wording may lie. */
+const OPENING_CHARS = 600;
 const NO_FILES: readonly string[] = [];
 /** Stubbing a result that holds one would take that tool out of the request. */
 const TOOL_REFERENCE = /"type":"tool[-_]reference"/;
@@ -107,6 +110,7 @@ export function resultPart(found: FoundResult, sentChars: number, counter: Token
   if (row.copies) result.copies = row.copies.map((copy) => copyIn(row, copy));
   const stub = media.length === 0 && parseStub(text);
   if (stub) result.stub = stub;
+  if (WORDINGS.userWords.test(text.slice(0, OPENING_CHARS))) result.refusal = true;
   const remark = planning && !stub && remarkOf(text, block, locator);
   if (remark) result.remark = remark;
   if (payload.structured && TOOL_REFERENCE.test(text)) result.uneditable = true;
