@@ -6,6 +6,8 @@ const shared = { testTimeout: 300_000, hookTimeout: 300_000, setupFiles: ["test/
 export default defineConfig({
   test: {
     maxWorkers: 2,
+    // Counts what runs inside the test process, and not what a test reaches by starting the command.
+    coverage: { include: ["src/**/*.ts"], reporter: ["text-summary", "html"] },
     projects: [
       { test: { ...shared, name: "main", include: ["test/**/*.test.ts"], exclude: ["test/{clients,spark}/**"] } },
       { test: { ...shared, name: "spark", include: ["test/spark/**/*.test.ts"] } },

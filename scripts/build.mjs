@@ -1,24 +1,46 @@
 // Bundles the command and the library, because loading hundreds of modules would triple a small run's time.
-import { copyFileSync, rmSync } from "node:fs";
+import { copyFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
+import { external, libraryEntries } from "./manifest.mjs";
+import { noticesFor } from "./notices.mjs";
 
-const shared = { bundle: true, platform: "node", target: "node20", outdir: "dist", logLevel: "warning" };
+const shared = {
+  bundle: true,
+  platform: "node",
+  target: "node20",
+  outdir: "dist",
+  sourcemap: true,
+  metafile: true,
+  logLevel: "warning",
+};
 
-rmSync("dist", { recursive: true, force: true });
-await build({ ...shared, entryPoints: ["src/index.ts"], format: "esm", external: ["./lazy-tokenizers.cjs"] });
-copyFileSync("src/policy/lazy-tokenizers.cjs", "dist/lazy-tokenizers.cjs");
-// CommonJS, because Node's ES module loader is slow to start.
-await build({
+const library = {
+  ...shared,
+  entryPoints: libraryEntries.map(({ source, name }) => ({ in: source, out: name })),
+  format: "esm",
+  // The exports share one copy of each class, so `instanceof` holds across them.
+  splitting: true,
+  external: [...external, "./lazy-tokenizers.cjs"],
+};
+
+const command = {
   ...shared,
   entryPoints: ["src/cli/main.ts", "src/cli/worker.ts"],
   entryNames: "[name]",
+  // CommonJS, because Node's ES module loader is slow to start.
   format: "cjs",
   outExtension: { ".js": ".cjs" },
-  // Loaded only where they are needed. All else that the bundles import is a dev dependency.
-  external: ["fast-glob", "js-yaml", "gpt-tokenizer", "@huggingface/tokenizers"],
+  external,
   minify: !process.env.CTXWIN_DEBUG,
+  // These maps serve stack traces, which need only names and lines.
+  sourcesContent: false,
   supported: { "dynamic-import": false },
-  // The globals are getters, which show in a profile.
+  // The global Buffer is a getter, which is slow enough to show in a profile.
   banner: { js: 'const { Buffer } = require("node:buffer");' },
   define: { "import.meta.url": "__filename" },
-});
+};
+
+rmSync("dist", { recursive: true, force: true });
+const results = await Promise.all([build(library), build(command)]);
+copyFileSync("src/policy/lazy-tokenizers.cjs", "dist/lazy-tokenizers.cjs");
+writeFileSync("dist/THIRD-PARTY-NOTICES.txt", noticesFor(results.map(({ metafile }) => metafile)));

@@ -22,7 +22,7 @@ export function samples() {
 /** A project with the built package, the named packages and the given source files. */
 export function consumer(files: Record<string, string>, packages: readonly string[] = []) {
   const folder = scratch();
-  for (const name of ["package.json", "dist/index.js", "dist/lazy-tokenizers.cjs", "dist/types"]) {
+  for (const name of ["package.json", "dist"]) {
     cpSync(join(ROOT, name), join(folder, "node_modules/ctxwin", name), { recursive: true });
   }
   for (const name of ["gpt-tokenizer", ...packages]) {
