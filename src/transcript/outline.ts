@@ -56,6 +56,8 @@ export interface Medium {
   width?: number;
   height?: number;
   pages?: number;
+  /** Its data is empty, or is no base64. */
+  damaged?: boolean;
   /** From the row to its block, where text can take that block's place. */
   path?: Path;
   /** From the row to the value that gives its type. */
@@ -101,6 +103,8 @@ export interface ReasoningPart extends Place, PartFacts {
   binding: "free" | "signed" | "bound" | "replayed";
   /** Anthropic's thinking block, without its signature. */
   unsigned?: boolean;
+  /** Written by another provider than the one that the session now goes to. */
+  foreign?: boolean;
 }
 
 export interface CallPart extends Place<CallLocator>, PartFacts {
@@ -155,6 +159,10 @@ export interface ResultPart extends Place<ResultLocator>, PartFacts {
   blankError?: boolean;
   /** More results for the same call may follow. */
   partial?: boolean;
+  /** It only says that the real result is missing, or is still to come. */
+  provisional?: "stand-in" | "pending";
+  /** Reads its row again, for a repair that quotes it. */
+  reread?: ViewOf;
   /** Valid without a call in this transcript. */
   standalone?: boolean;
 }
@@ -186,7 +194,7 @@ export interface Traits {
   adjacency: "strict" | "merged" | "reordered" | "none";
   uniqueIds?: boolean;
   /** Faults that the client mends when it loads the file. */
-  heals?: readonly ("unanswered-call" | "lone-surrogate")[];
+  heals?: readonly ("unanswered-call" | "lone-surrogate" | "whitespace-reply")[];
   /** Providers' rules that the client sees to before it sends anything. */
   mends?: readonly string[];
   isResponses?: boolean;
@@ -209,6 +217,8 @@ export interface Defect {
   message: string;
   /** The records that mend it: those found in a line that does not parse, or a new header. */
   salvage?: string[];
+  /** The row that `salvage` replaces, where a header is not in first place. */
+  replaces?: Row;
   /** The values that mend it. */
   settings?: { row: Row; path: Path; value: unknown }[];
   /** The record as valid JSON, where little was wrong with it. */

@@ -9,6 +9,7 @@ export const INTERRUPTED = `${OPENING}interrupted, no result was recorded]`;
 export const NO_PROMPT = `${OPENING}the opening prompt was not recorded]`;
 export const NO_TURN = `${OPENING}no message was recorded here]`;
 export const NO_OUTPUT = `${OPENING}the tool failed without output]`;
+export const NO_IMAGE = `${OPENING}an image was here, but its data was empty or damaged]`;
 /** Stands for each moved input after the one that carries the pointer. */
 export const ALSO_MOVED = `${OPENING}same]`;
 
@@ -104,6 +105,10 @@ export function foldNote(calls: number, file: string, where: Whereabouts, uses: 
 }
 
 export const isFoldNote = (text: string): boolean => isNote(text) && FOLD_NOTE.test(text);
+
+/** The final newline keeps it from reading as a note, which a pass may remove. */
+export const quotedResult = (text: string): string =>
+  `${noteText("this tool result holds the user's words, and is quoted because it has no call of its own")}\n${text.replace(/^/gm, "> ")}\n`;
 
 export const mediumNote = (pointer: string, what: string): string =>
   `${pointer} This was ${what}, which the API refused.`;
