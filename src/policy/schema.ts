@@ -56,7 +56,8 @@ const KINDS: Record<Extract<ValueKind, string>, z.ZodMiniType> = {
   severities: section(Object.fromEntries(RULE_NAMES.map((name) => [name, oneOf(SEVERITIES)]))),
 };
 
-function schemaOf({ value }: OptionDefinition): z.ZodMiniType {
+function schemaOf({ value, orValue }: OptionDefinition): z.ZodMiniType {
+  if (orValue) return z.literal([true, false, orValue], `true or false, or ${orValue}`);
   return typeof value === "string" ? KINDS[value] : typeof value === "number" ? integer(value) : oneOf(value);
 }
 

@@ -28,6 +28,7 @@ function imagesOf({ result }: CallPart, viewOf: ViewOf): Content[] {
 function contentsOf(spill: Spill, viewOf: ViewOf): Content[] {
   if (spill.kind === "rounds")
     return [{ content: roundsText(spill.calls, viewOf) }, ...spill.calls.flatMap((call) => imagesOf(call, viewOf))];
+  if (spill.kind === "turns") return [];
   const view = viewOf(spill.part.row);
   if (spill.kind === "medium")
     return spillContents(blocksPayload([view.get(spill.path)])).map((content) => ({ content }));

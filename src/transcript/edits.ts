@@ -11,6 +11,7 @@ export type Spill = { files: readonly string[] } & (
   | { kind: "prose"; part: TextPart }
   | { kind: "values"; part: CallPart; paths: readonly Path[] }
   | { kind: "rounds"; calls: readonly CallPart[] }
+  | { kind: "turns"; messages: readonly Message[] }
 );
 
 /** Why an edit is made. Reporters put it into words. */
@@ -21,7 +22,7 @@ export type Reason =
   | { kind: "usage"; from: number; to: number }
   | { kind: "fix"; rule: string }
   | { kind: "budget" | "old-inputs" | "old-reasoning" | "invalidated" | "leftover" | "summary" | "old-summary" }
-  | { kind: "folded" | "fold-note" }
+  | { kind: "folded" | "fold-note" | "turns-note" | "instructions" | "read-gone" }
   | { kind: "alternation" | "system-order" | "moved-output" | "unsent" | "history" | "display-copy" };
 
 /** A result gives way to a stub or pointer. */
@@ -30,6 +31,8 @@ export interface StubEdit {
   part: ResultPart;
   text: string;
   tokens: number;
+  /** Its images stay beside the text, since the model has yet to see them. */
+  keepsMedia?: boolean;
 }
 
 /** Large argument values give way to one pointer. */

@@ -45,7 +45,7 @@ function read(message: JsonObject, parts: PartReader): Role {
       parts.result(RESULT, -1, message, asString(message.toolName));
       return "tool";
     case "bashExecution":
-      parts.text(`${textOf(message.command)}\n${textOf(message.output)}`, WHOLE_MESSAGE);
+      parts.plain(`${textOf(message.command)}\n${textOf(message.output)}`, WHOLE_MESSAGE, -1, "output");
       return "user";
     case "system":
       parts.text([message.content, message.sections, message.toolsAdded].map(textOf).join(""), WHOLE_MESSAGE);

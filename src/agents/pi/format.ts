@@ -13,6 +13,8 @@ import { piWriter } from "./writer.js";
 
 const MESSAGE = ["message"];
 const COPIES = [{ path: ["message", "details"], display: true }] as const;
+/** Their details are only for display. */
+const BUILT_IN_TOOLS = new Set(["bash", "edit", "find", "grep", "ls", "read", "write"]);
 const REFERENCE_KEYS = ["firstKeptEntryId", "targetId", "fromId"];
 const CONVERSATION_TYPES = new Set<unknown>([
   "message",
@@ -128,6 +130,18 @@ export class PiReader implements Reader {
     }
   }
 
+  /** On resume an extension rebuilds its state from the details of its tool's newest result, sent or not. */
+  #keepExtensionState(): void {
+    const results = this.#records.path.flatMap(({ row, message }) => (row.copies && message ? message.parts : []));
+    const newest = new Map(results.flatMap((part) => (part.kind === "result" ? [[part.tool, part] as const] : [])));
+    for (const result of newest.values()) {
+      if (BUILT_IN_TOOLS.has(result.tool)) continue;
+      result.holdsState = true;
+      result.copies = result.row.copies = undefined;
+      if (result.row.use === "history") result.row.use = "state";
+    }
+  }
+
   finish(): Reading {
     const records = this.#records;
     this.#reportRepeats();
@@ -161,6 +175,8 @@ export class PiReader implements Reader {
       row.use = "sent";
       messages.push(message);
     }
+
+    this.#keepExtensionState();
 
     const { id, cwd } = this.#header;
     return {

@@ -1,5 +1,6 @@
 import { sumOf } from "../../collections.js";
 import { asArray, isObject, type JsonObject, type Path, ROOT, textOf, valueAt } from "../../json/value.js";
+import { echoIn } from "../../tables/tools.js";
 import { headOf, label } from "../../text.js";
 import {
   type CallLocator,
@@ -21,7 +22,7 @@ import {
   type Row,
   type TextPart,
 } from "../../transcript/outline.js";
-import { isNote, PASTE_CHARS, parseProseStub } from "../../transcript/stubs.js";
+import { isNote, parseProseStub } from "../../transcript/stubs.js";
 import { type Dialect, Malformed, Unread } from "./format.js";
 import { mediaTokens } from "./measure-media.js";
 import { isMedia, mediaOf, plainText } from "./media.js";
@@ -191,7 +192,7 @@ export class PartReader {
     if (!this.interpret?.(text, locator, index)) this.plain(text, locator, index);
   }
 
-  plain(text: string, locator: Locator, index = -1): void {
+  plain(text: string, locator: Locator, index = -1, echo = echoIn(text)): void {
     this.#lastText = text;
     const tokens = this.counter.count(text);
     const part: TextPart = {
@@ -205,7 +206,8 @@ export class PartReader {
     };
     const stub = parseProseStub(text);
     if (stub) part.stub = stub;
-    else if (text.length > PASTE_CHARS) part.reread = this.counter.reread;
+    if (this.counter.reread) part.reread = this.counter.reread;
+    if (echo) part.echo = echo;
     this.#add(part);
   }
 
