@@ -1,10 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { CtxwinError, explained } from "../errors.js";
+import { pathFrom } from "../io/file-patterns.js";
 import { openOutput } from "../io/output.js";
 import { realTarget } from "../io/paths.js";
 import { asObject, tryParse } from "../json/value.js";
-import { pathFrom } from "../policy/file-patterns.js";
 import { countOf, entriesOf, sorted, surplus, withoutListed } from "../report/baseline.js";
 import type { BaselineEntry, BaselineOutcome, FileReport } from "../report/types.js";
 import type { Job } from "../writing/task.js";

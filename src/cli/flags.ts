@@ -63,7 +63,7 @@ export function inputFlags(): Option[] {
   return grouped("Input:", [
     new Option("--latest", "this directory's newest agent session"),
     new Option("--from <format>", "the format, if it should not be detected").choices(FORMAT_NAMES),
-    new Option("--ignore <glob>", "leave out matching files (repeatable)").argParser(collect),
+    new Option("--ignore <pattern>", "leave out files, as a line of .gitignore does (repeatable)").argParser(collect),
     olderThan("only files last changed before this, such as 12h or 7d"),
     new Option("-j, --jobs <n>", "the most threads to use (default: the core count)").argParser(parseCount),
     new Option("--config <file>", "use this config file"),

@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { ensure } from "../collections.js";
+import { fileMatcher } from "../io/file-patterns.js";
 import { STDIN } from "../io/input.js";
-import { fileMatcher, pathFrom } from "../policy/file-patterns.js";
 import type { CheckedOptions, Config } from "../policy/options.js";
 import { mergeOptions } from "../policy/policy.js";
 
@@ -18,9 +18,8 @@ export interface PathOptions {
 export function pathOptions(configPath: string, config: Config, typed: CheckedOptions): PathOptions {
   const { ignore = [], overrides = [], ...base } = config;
   const matcherOf = (patterns: readonly string[]): ((path: string) => boolean) => {
-    if (patterns.length === 0) return () => false;
-    const matches = fileMatcher(patterns);
-    return (path) => path !== STDIN && matches(pathFrom(dirname(configPath), path));
+    const matches = fileMatcher(dirname(configPath), patterns);
+    return (path) => path !== STDIN && matches(path);
   };
   const layers = overrides.map(({ files, excludedFiles = [], ...options }) => ({
     isIncluded: matcherOf(files),

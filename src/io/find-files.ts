@@ -1,9 +1,10 @@
 import { lstatSync, readdirSync } from "node:fs";
-import { basename, dirname, join, relative, sep } from "node:path";
+import { basename, join, relative } from "node:path";
 import fastGlob from "fast-glob";
 import { isSystemError } from "../errors.js";
 import { STORE_NAME } from "../transcript/spill-names.js";
-import { isCopyName, isInside, statOf } from "./paths.js";
+import { alsoFrom, fileMatcher } from "./file-patterns.js";
+import { isCopyName, statOf } from "./paths.js";
 
 const TRANSCRIPT_FILES = "**/*.{jsonl,ndjson,json,traj,JSONL,NDJSON,JSON}{,.gz,.zst}";
 const NEVER_WALKED = [STORE_NAME, "node_modules", ".git"];
@@ -15,18 +16,18 @@ export interface Found {
   root: string;
 }
 
-/** As in .gitignore, a pattern without a slash matches at any depth, and a folder takes its content along. */
-function ignorePatterns(pattern: string, root: string): string[] {
-  const bare = pattern.replace(/^\.\//, "").replace(/\/$/, "");
-  const fromRoot = relative(root, bare).split(sep).join("/");
-  const forms = bare.includes("/") ? [bare, ...(fromRoot.startsWith("..") ? [] : [fromRoot])] : [`**/${bare}`];
-  return forms.flatMap((form) => (form ? [form, `${form}/**`] : []));
-}
+type IsSkipped = (path: string) => boolean;
+
+/** The folders of these names at any depth. The one where a search starts was asked for, whatever its name. */
+const foldersNamed =
+  (root: string, names: readonly string[]): IsSkipped =>
+  (path) =>
+    names.includes(basename(relative(root, path)));
 
 /** What a pattern matches below `root`, and apart from that the places that could not be searched. */
-function search(root: string, pattern: string, ignore: readonly string[]): { matches: string[]; unread: string[] } {
+function search(root: string, pattern: string, isSkipped: IsSkipped): { matches: string[]; unread: string[] } {
   const unread: string[] = [];
-  // fast-glob either stops at an error or hides it, so its file system is watched.
+  // fast-glob either stops at an error or hides it, so its file operations are wrapped to record what failed.
   const watched = <Operation extends (path: string, ...options: never[]) => unknown>(operation: Operation) =>
     ((path, ...options) => {
       try {
@@ -37,47 +38,50 @@ function search(root: string, pattern: string, ignore: readonly string[]): { mat
         throw error;
       }
     }) as Operation;
+  const readFolder = ((path: string, ...options: []) =>
+    isSkipped(path) ? [] : readdirSync(path, ...options)) as typeof readdirSync;
   const matches = fastGlob.sync(pattern, {
     ...{ cwd: root, dot: true, followSymbolicLinks: false, onlyFiles: false, suppressErrors: true },
-    ignore: ignore.flatMap((ignored) => ignorePatterns(ignored, root)),
-    fs: { readdirSync: watched(readdirSync), lstatSync: watched(lstatSync) },
+    fs: { readdirSync: watched(readFolder), lstatSync: watched(lstatSync) },
   });
-  return { matches: matches.map((path) => join(root, path)), unread };
+  return { matches: matches.map((path) => join(root, path)).filter((path) => !isSkipped(path)), unread };
 }
 
 /** Dangling links and unreadable folders are listed too, so that each fails under its own name. */
-function list(root: string, pattern: string, ignore: readonly string[]): string[] {
-  const { matches, unread } = search(root, pattern, ignore);
+function list(root: string, pattern: string, isIgnored?: IsSkipped): string[] {
+  const isNeverWalked = foldersNamed(root, NEVER_WALKED);
+  const { matches, unread } = search(root, pattern, (path) => isNeverWalked(path) || isIgnored?.(path) === true);
   return [...matches.filter((path) => statOf(path)?.isFile() ?? true), ...unread];
 }
 
 /** The stores below a folder, links to stores included. */
 export function findStores(root: string): { stores: string[]; unread: string[] } {
-  const { matches, unread } = search(root, `**/${STORE_NAME}`, ["node_modules"]);
+  const { matches, unread } = search(root, `**/${STORE_NAME}`, foldersNamed(root, ["node_modules"]));
   return { stores: matches.filter((path) => statOf(path)?.isDirectory()).sort(), unread };
 }
 
 /** Every file below a folder, whatever its name, or with `transcripts` those that a walk takes and ctxwin's copies. */
 export function filesBelow(root: string, transcripts: boolean): string[] {
-  return list(root, transcripts ? TRANSCRIPT_FILES : "**", NEVER_WALKED);
+  return list(root, transcripts ? TRANSCRIPT_FILES : "**");
 }
 
-/** Whether `--ignore` covers a file that was named, as a shell's own glob names them. */
-export function isIgnored(path: string, ignore: readonly string[]): boolean {
-  const [root, name] = isInside(path, ".") ? [".", relative(".", path)] : [dirname(path), basename(path)];
-  return list(root, fastGlob.convertPathToPattern(name), ignore).length === 0;
-}
+/** Whether `--ignore` covers a file. Its patterns start at the working directory. */
+export const isIgnored = (path: string, ignore: readonly string[]): boolean => fileMatcher(".", ignore)(path);
 
 /** The files under a directory, or those that a glob matches, in a stable order. */
 export function findFiles(argument: string, isDirectory: boolean, ignore: readonly string[]): Found[] {
   const tasks = isDirectory ? [{ base: argument, positive: [] }] : fastGlob.generateTasks(argument);
   const asksForOutputs = !isDirectory && isCopyName(basename(argument));
   return tasks.flatMap(({ base, positive }) => {
+    const matchesIgnore = fileMatcher(
+      ".",
+      ignore.flatMap((pattern) => alsoFrom(base, pattern)),
+    );
     const patterns = isDirectory
       ? [TRANSCRIPT_FILES]
       : positive.map((glob) => (base === "." ? glob : glob.slice(base.length).replace(/^\//, "")));
     return patterns
-      .flatMap((pattern) => (pattern ? list(base, pattern, [...NEVER_WALKED, ...ignore]) : []))
+      .flatMap((pattern) => (pattern ? list(base, pattern, matchesIgnore) : []))
       .filter((path) => asksForOutputs || !isOwnFile(basename(path)))
       .sort()
       .map((path) => ({ path, root: base }));

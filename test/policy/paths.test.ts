@@ -1,6 +1,7 @@
+import { resolve } from "node:path";
 import { describe, expect, test } from "vitest";
 import { pathOptions } from "../../src/cli/path-options.js";
-import { fileMatcher } from "../../src/policy/file-patterns.js";
+import { fileMatcher } from "../../src/io/file-patterns.js";
 import { checkConfig, checkOptions } from "../../src/policy/schema.js";
 import { reportOf } from "../support/cli.js";
 import { toJsonl } from "../support/files.js";
@@ -15,22 +16,79 @@ test.each([
   [["/old"], ["old/a"], ["x/old/a"]],
   [["./old/**"], ["old/a", "old/.y/a"], ["x/old/a"]],
   [["logs/*.jsonl"], ["logs/a.jsonl"], ["logs/x/a.jsonl", "x/logs/a.jsonl", "logs/a.jsonl.gz"]],
-  [["**/*.{a,b}"], ["x.a", "y/x.b"], ["x.c"]],
+  [
+    ["*", "!*/", "!*.train"],
+    ["a.log", "x/y/a.log", "../a.log"],
+    ["a.train", "x/y/a.train", "../x/a.train"],
+  ],
+  [
+    ["/repo/logs/old/", "/data/*.gz"],
+    ["logs/old/a", "/data/a.gz", "data/a.gz"],
+    ["logs/a", "x/logs/old/a"],
+  ],
+  [
+    ["Old", "# a", "\\{a,b}"],
+    ["Old/a", "{a,b}"],
+    ["old/a", "# a"],
+  ],
   [
     ["0[1-3]", "x[!a]"],
     ["02/a", "xb"],
-    ["04/a", "xa", "x/"],
+    ["04/a", "xa", "x"],
   ],
-  [["[user-id]", "a(1)", "[", "{"], ["[user-id]/a", "a(1)", "[", "{"], ["a1"]],
-  [["old", "!old/keep*"], ["old/a"], ["old/keep.jsonl"]],
+  [["\\[user-id]", "a(1)", "{"], ["[user-id]/a", "a(1)", "{"], ["a1"]],
+  [["old/*", "!old/keep*"], ["old/a"], ["old/keep.jsonl"]],
+  [["old", "!old/keep*"], ["old/a", "old/keep.jsonl"], []],
   [
     [".*", "../logs/old"],
     [".x/a", "../logs/old/a"],
     ["../logs/a", "../../a"],
   ],
 ])("the patterns %j", (patterns, matching, others) => {
-  expect([...matching, ...others].filter(fileMatcher(patterns))).toEqual(matching);
+  const matches = fileMatcher("/repo", patterns);
+  expect([...matching, ...others].filter((name) => matches(resolve("/repo", name)))).toEqual(matching);
 });
+
+test("braces are refused, since they would match nothing", () => {
+  expect(() => fileMatcher(".", ["*.{a,b}"])).toThrow("Give each choice its own pattern");
+});
+
+test.each([
+  [
+    ["*", "!*/", "!*.train.jsonl"],
+    ["logs/a.train.jsonl", "logs/old/b.train.jsonl"],
+  ],
+  [
+    ["logs/old/*", "!b.jsonl"],
+    ["logs/a.jsonl", "logs/a.train.jsonl", "logs/old/b.jsonl"],
+  ],
+  [
+    ["old/", "!b.jsonl", "/a.jsonl"],
+    ["logs/a.jsonl", "logs/a.train.jsonl"],
+  ],
+])("the flag and the key agree on %j, for folders, globs and named files", (ignore, kept) => {
+  const names = ["logs/a.jsonl", "logs/a.train.jsonl", "logs/old/b.jsonl", "logs/old/b.train.jsonl"];
+  const dir = new Workdir({
+    ...Object.fromEntries(names.map((name) => [name, CHAT])),
+    "c.yaml": JSON.stringify({ ignore }),
+  });
+  const checked = (...args: string[]) =>
+    dir.report(["validate", ...args]).report.files.flatMap(({ path, status }) => (status === "ok" ? path : []));
+  expect(checked("logs", "--config", "c.yaml")).toEqual(kept);
+  for (const paths of [["logs"], ["logs/**/*.jsonl"], names])
+    expect(checked(...paths, ...ignore.flatMap((pattern) => ["--ignore", pattern]))).toEqual(kept);
+});
+
+test.each(["old/**", "../[logs]/old/"])(
+  "--ignore %s reaches into a folder outside the working directory",
+  (pattern) => {
+    const dir = new Workdir({ "here/x": "", "[logs]/a.jsonl": CHAT, "[logs]/old/b.jsonl": BROKEN });
+    const args = ["validate", "../[logs]", "--ignore", pattern.replace("[", "\\[")];
+    expect(reportOf(args, { cwd: dir.path("here") }).report.files.map(({ path }) => path)).toEqual([
+      "../[logs]/a.jsonl",
+    ]);
+  },
+);
 
 describe("ignore", () => {
   const files = { [CONFIG]: "ignore: logs/old/", "logs/a.jsonl": CHAT, "logs/old/b.jsonl": BROKEN };
