@@ -2,8 +2,9 @@ import { existsSync, readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { CtxwinError, explained } from "../errors.js";
 import { pathFrom } from "../io/file-patterns.js";
-import { openOutput } from "../io/output.js";
+import { writeText } from "../io/output.js";
 import { realTarget } from "../io/paths.js";
+import { modeFor } from "../io/privacy.js";
 import { asObject, tryParse } from "../json/value.js";
 import { countOf, entriesOf, sorted, surplus, withoutListed } from "../report/baseline.js";
 import type { BaselineEntry, BaselineOutcome, FileReport } from "../report/types.js";
@@ -56,17 +57,10 @@ export function baselineFor(
   return readBaseline(path, updateBaseline);
 }
 
-/** An entry to a line, for diffs and merges. */
-async function writeBaseline(path: string, entries: readonly BaselineEntry[]): Promise<void> {
+/** One entry on each line, so that diffs and merges stay small. */
+function baselineText(entries: readonly BaselineEntry[]): string {
   const lines = entries.map((entry) => `\n    ${JSON.stringify(entry)}`);
-  const output = openOutput(resolve(path), { mode: 0o666, gzip: false });
-  try {
-    output.sink.write(Buffer.from(`{\n  "version": ${VERSION},\n  "findings": [${lines.join(",")}\n  ]\n}\n`));
-    await output.finish();
-    await output.commit(resolve(path));
-  } finally {
-    output.close();
-  }
+  return `{\n  "version": ${VERSION},\n  "findings": [${lines.join(",")}\n  ]\n}\n`;
 }
 
 /** Takes the listed findings out of the reports, after listing them all if that was asked for. */
@@ -83,7 +77,8 @@ export async function applyBaseline(
   const found = entriesOf(checked);
   const current = sorted([...unchecked, ...found]);
   const updated = update && read.length > 0;
-  if (updated) await writeBaseline(path, current);
+  const inputs = read.map((file) => file.path);
+  if (updated) await writeText(resolve(path), baselineText(current), modeFor(path, inputs));
 
   const rest = withoutListed(checked, updated ? current : entries);
   const known = countOf(found) - [...rest.values()].flatMap(({ findings }) => findings).length;

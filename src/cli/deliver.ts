@@ -1,11 +1,11 @@
-import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { appendFileSync } from "node:fs";
 import { causeOf, isSystemError } from "../errors.js";
+import { writeText } from "../io/output.js";
 import { statOf } from "../io/paths.js";
+import { modeFor } from "../io/privacy.js";
 import { MIB } from "../limits.js";
 import { REPORTERS, type ReporterName } from "../report/index.js";
 import type { Report } from "../report/types.js";
-import { explainedForReport } from "./destinations.js";
 import { print, printError, type Stream, screenOf } from "./print.js";
 
 // Where a finished report goes.
@@ -13,7 +13,7 @@ import { print, printError, type Stream, screenOf } from "./print.js";
 /** GitHub drops a larger summary whole. */
 const MAX_SUMMARY_BYTES = MIB;
 
-/** A summary that cannot be written is said, but must not change the verdict. */
+/** A failure to write the summary is printed, but does not change the exit code. */
 async function addToJobSummary(report: Report, path: string, root: string | undefined): Promise<void> {
   const { jobSummary } = await import("../report/job-summary.js");
   try {
@@ -31,12 +31,11 @@ export async function printReport(report: Report, reporter: ReporterName, stream
   if (reporter === "github" && summary) await addToJobSummary(report, summary, screen.root);
 }
 
+/** A report quotes its inputs' commands and paths, so it is as private as they are. */
 export async function saveReport(report: Report, path: string): Promise<void> {
   const text = /\.json$/i.test(path)
     ? `${REPORTERS.json(report)}\n`
     : (await import("../report/html/page.js")).htmlPage(report);
-  explainedForReport(path, () => {
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, text);
-  });
+  const inputs = report.files.map((file) => file.path);
+  await writeText(path, text, modeFor(path, inputs));
 }

@@ -68,10 +68,19 @@ function* copiedChunks(source: Source): Generator<Buffer> {
   for (const chunk of chunksOf(source.cursor(), 0, source.size)) yield Buffer.from(chunk);
 }
 
+/** As with a shell's >, a file that is written over keeps its owner and mode, but not the readers that `mode` lacks. */
+function overwritten(path: string, mode: number): Stats | undefined {
+  const stats = statOf(path);
+  if (!stats) return undefined;
+  if (!(mode & 0o040)) stats.mode &= ~0o070;
+  if (!(mode & 0o004)) stats.mode &= ~0o007;
+  return stats;
+}
+
 function fileOutput(planned: string, { mode, gzip, replacing }: FileOptions): Output {
   const directory = dirname(realTarget(planned));
-  // As with a shell's >, a file that is written over keeps its mode. Half of it must be no more readable.
-  const like = replacing ?? statOf(planned);
+  const like = replacing ?? overwritten(planned, mode);
+  // The temporary file is no more readable than the finished one.
   const file = new StagedFile(() => nearestExisting(directory), mode & (like?.mode ?? mode), guardFor(planned));
   const spool = gzip ? new Spool() : undefined;
   return {
@@ -96,4 +105,16 @@ function fileOutput(planned: string, { mode, gzip, replacing }: FileOptions): Ou
 
 export function openOutput(path: string, options: FileOptions): Output {
   return path === STDOUT || isStream(path) ? streamOutput() : fileOutput(path, options);
+}
+
+/** Writes a whole file at once, such as a report. */
+export async function writeText(path: string, text: string, mode: number): Promise<void> {
+  const output = openOutput(path, { mode, gzip: false });
+  try {
+    output.sink.write(Buffer.from(text));
+    await output.finish();
+    await output.commit(path);
+  } finally {
+    output.close();
+  }
 }
