@@ -8,7 +8,7 @@ import { modeFor } from "../io/privacy.js";
 import { asObject, tryParse } from "../json/value.js";
 import { countOf, entriesOf, sorted, surplus, withoutListed } from "../report/baseline.js";
 import type { BaselineEntry, BaselineOutcome, FileReport } from "../report/types.js";
-import type { Job } from "../writing/task.js";
+import type { Job } from "../writing/job.js";
 import { isPipe } from "./destinations.js";
 import type { Flags } from "./flags.js";
 

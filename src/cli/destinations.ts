@@ -5,7 +5,7 @@ import { CtxwinError, explained } from "../errors.js";
 import { STDIN } from "../io/input.js";
 import { STDOUT } from "../io/output.js";
 import { commonFolder, isStream, nearestExisting, realTarget, statOf, withoutZst } from "../io/paths.js";
-import type { Destination, Job } from "../writing/task.js";
+import type { Destination, Job } from "../writing/job.js";
 import type { Flags } from "./flags.js";
 import type { NamedInput } from "./inputs.js";
 

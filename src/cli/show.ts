@@ -1,3 +1,4 @@
+import type { Run } from "../commands/run.js";
 import { type CutItem, type Query, show } from "../commands/show.js";
 import { CtxwinError, causeOf, failureText, isExpected } from "../errors.js";
 import { openInput } from "../io/input.js";
@@ -8,7 +9,7 @@ import { formatCount } from "../report/numbers.js";
 import { displayPath } from "../report/pretty/findings.js";
 import { fit, fitTarget, type Screen, section } from "../report/terminal.js";
 import { label, plural, printable, tailOf } from "../text.js";
-import { type Job, type Settings, Task } from "../writing/task.js";
+import type { Job, Settings } from "../writing/job.js";
 import type { Flags } from "./flags.js";
 import { findInputs } from "./inputs.js";
 import { findConfig, loadOptions } from "./options.js";
@@ -82,7 +83,7 @@ function patternOf(text: string): RegExp {
   }
 }
 
-async function taskFor(paths: readonly string[], flags: ShowFlags): Promise<Task> {
+async function runFor(paths: readonly string[], flags: ShowFlags): Promise<Run> {
   const { spillDir } = (await loadOptions(findConfig(flags), flags)).common;
   const inputs = await findInputs("stats", paths, flags, spillDir);
   const [{ path } = { path: undefined }] = inputs;
@@ -98,15 +99,15 @@ async function taskFor(paths: readonly string[], flags: ShowFlags): Promise<Task
   const input = await openInput(path, progress).catch((error: unknown) => {
     throw isExpected(error) ? new CtxwinError(`${displayPath(path)}: ${failureText(error)}`) : error;
   });
-  return new Task(job, settings, input, progress);
+  return { job, settings, input, progress };
 }
 
 /** Gives the exit code. */
 export async function showCuts(paths: readonly string[], flags: ShowFlags): Promise<number> {
   const query: Query = { line: flags.line, pattern: flags.grep === undefined ? undefined : patternOf(flags.grep) };
-  const task = await taskFor(paths, flags);
-  const { path } = task.job;
-  const { items, warnings } = await show(task, query).finally(() => task.input.source.close());
+  const run = await runFor(paths, flags);
+  const { path } = run.job;
+  const { items, warnings } = await show(run, query).finally(() => run.input.source.close());
   const screen = screenOf("stdout");
   const found = items.filter(({ source }) => source !== "nowhere");
 

@@ -1,7 +1,7 @@
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
-import { type BlockTask, serveBlocks } from "./helpers.js";
-import { takeJobs, type WorkerTask } from "./take-jobs.js";
+import { type BlockWorkerData, serveBlocks } from "../threads/block-worker.js";
+import { type JobQueue, takeJobs } from "../threads/job-queue.js";
 
-const [port, task] = [parentPort as MessagePort, workerData as WorkerTask | BlockTask];
-if ("jobs" in task) takeJobs(task).then((reports) => port.postMessage(reports));
-else serveBlocks(task, port);
+const [port, work] = [parentPort as MessagePort, workerData as JobQueue | BlockWorkerData];
+if (work.kind === "jobs") takeJobs(work).then((reports) => port.postMessage(reports));
+else serveBlocks(work, port);

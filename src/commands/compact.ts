@@ -1,148 +1,178 @@
 import { resolve } from "node:path";
+import { agentFor } from "../agents/index.js";
+import { compact } from "../engine/compact.js";
+import type { EngineContext } from "../engine/context.js";
+import { repair } from "../engine/repair.js";
 import { CtxwinError, NotATranscriptError } from "../errors.js";
+import type { Format } from "../formats/shared/format.js";
+import type { Progress } from "../io/progress.js";
+import type { Source } from "../io/source.js";
+import { asObject, ROOT } from "../json/value.js";
 import type { Conversation } from "../layouts/conversations.js";
 import type { Layout } from "../layouts/layout.js";
 import type { Plan } from "../passes/plan.js";
 import { adviceFor, reasoningNotes } from "../report/advice.js";
-import type { Tally } from "../report/tally.js";
-import { Rewrite } from "../rewrite/rewrite.js";
+import { type Counts, Tally } from "../report/tally.js";
+import { SpillFinder } from "../store/locate.js";
 import { hasRecord } from "../store/undo-index.js";
-import { forkLabels, labelsOf, promptTitle, withLabels } from "../writing/labels.js";
-import type { Outcomes, Splicer } from "../writing/splicer.js";
-import { recordsNear } from "../writing/target.js";
-import type { Outcome, Task } from "../writing/task.js";
-import { Workspace } from "../writing/workspace.js";
-import { type Cut, type CutDraft, cutOne, type Desk, draftingCuts, emptyCut, mergeCut } from "./cut.js";
-import { repairInRounds } from "./repair.js";
-import { type Sweep, sweep } from "./sweep.js";
+import { EarlierSpills } from "../writing/earlier-spills.js";
+import type { Job, Outcome, Settings } from "../writing/job.js";
+import { forkLabels, keptTitle, withLabels } from "../writing/labels.js";
+import { plannedPath, recordsNear, storePlace } from "../writing/places.js";
+import { type RecordEdits, RecordWriter } from "../writing/record-writer.js";
+import { Revision } from "../writing/revision.js";
+import { RunOutput } from "../writing/run-output.js";
+import type { Fork, Writer } from "../writing/writer.js";
+import { processRecords, type RecordProcessor } from "./process-records.js";
+import { contextFor, type Run, readerFor } from "./run.js";
 
-/** Also the end of `repair`, which is its rounds of fixes and then a compaction that runs no pass. */
-export async function compact(task: Task): Promise<Outcome> {
-  const { input, settings } = task;
-  const layout = task.layoutOf(input.source);
-  refuseMisuse(task, layout);
-  const workspace = new Workspace(task, layout.format);
+/** A run of `compact`, or of `repair`, which is the same with repairs on and no pass. */
+export async function compactFile({ job, settings, input, progress, startWorkers }: Run): Promise<Outcome> {
+  const { source } = input;
+  const layout = readerFor(job.path, settings, progress, contextFor(job.path, settings), "check").layoutOf(source);
+  refuseMisuse(job, settings, source, layout);
+
+  const output = new RunOutput(job, settings, input, layout.format);
   try {
-    const parents = await workspace.inherit();
-    const repair = settings.repair ? await repairInRounds(workspace, layout) : undefined;
-    const { tally, findings, conversations, splicer, failed } = await cutEach(workspace, layout);
+    const tally = new Tally(settings.detail);
+    const processor = compactor(job, settings, progress, layout.format);
+    for await (const counts of processRecords(processor, source, layout, { startWorkers, progress }, output))
+      tally.merge(counts);
+    tally.before.bytes = source.size;
+    if (tally.refused > 0) return refusalOf(tally, layout, settings);
 
-    const before = { ...(repair?.tally ?? tally).before, bytes: input.source.size };
-    const figures = { ...tally.figures(), before, findings, layout: layout.name, conversations };
-    if (failed) {
-      const tools = figures.tools.map((tool) => ({ ...tool, tokensSaved: 0 }));
-      return { ...figures, status: "invalid", after: before, passes: [], tools, fixes: repair && [] };
-    }
-
-    const after = { ...tally.after, bytes: workspace.source.size + splicer.growth };
-    const repaired = {
-      name: "repair",
-      edits: repair?.fixes.length ?? 0,
-      tokensSaved: before.tokens - tally.before.tokens,
-    };
-    const passes = repaired.edits > 0 ? [repaired, ...figures.passes] : figures.passes;
-    const advice = settings.command === "compact" ? adviceFor(tally, settings.policy) : { notes: [], warnings: [] };
-    const notes = [
-      ...(parents.length > 0
-        ? [`The output includes the history that this fork inherits from ${parents.join(", ")}.`]
-        : []),
-      ...advice.notes,
-      ...(repair ? reasoningNotes(repair.tally) : []),
-    ];
-    const written = await workspace.commit(splicer);
-    const warnings = [...advice.warnings, ...(written.warnings ?? [])];
-    if (written.rejected?.conversations === conversations)
-      warnings.push("Every conversation was rejected, so the output holds none.");
-    return {
-      ...figures,
-      ...written,
-      after,
-      passes,
-      notes: [...(written.notes ?? []), ...notes],
-      warnings,
-      fixes: repair?.fixes,
-      detail: tally.detail,
-    };
+    const written = await output.commit(progress);
+    tally.after.bytes = output.bytes;
+    return outcomeOf(tally, layout, settings, written);
   } finally {
-    workspace.close();
+    output.close();
   }
 }
 
-function refuseMisuse(task: Task, layout: Layout): void {
-  const { job, input, settings } = task;
-  if (settings.rejects !== undefined && layout.name !== "conversations") {
-    throw new CtxwinError("--rejects needs a file with a conversation on each line. Leave the flag out.");
+/** The part of the run that threads share: it takes one group of records after another through the engine. */
+export function compactor(job: Job, settings: Settings, progress: Progress, format?: Format): RecordProcessor<Counts> {
+  const prefix = settings.discard ? null : storePlace(job, settings, format).prefix;
+  const earlierSpills = new EarlierSpills(
+    new SpillFinder(job.path, settings.spillDir),
+    plannedPath(job, settings),
+    prefix,
+  );
+  const context: EngineContext = { ...contextFor(job.path, settings), prefix, repoint: earlierSpills.repoint };
+
+  async function compactGroup(revision: Revision, writer: Writer, tally: Tally): Promise<void> {
+    const parents = await inheritHistory(revision, job.path);
+    if (parents)
+      tally.notes.push(`The output includes the history that this fork inherits from ${parents.join(", ")}.`);
+    const repaired = settings.repair ? await repair(revision, context) : undefined;
+
+    const plans = new Map<Conversation, Plan>();
+    const fork = writer.admit(revision.conversations[0]);
+    for (const conversation of revision.conversations) {
+      const compaction = compact(conversation.outline, fork ? { ...context, forking: true } : context);
+      for (const finding of compaction.findings)
+        tally.findings.push({ ...finding, line: revision.originalLine(finding.line) });
+      if (compaction.kind === "planned") plans.set(conversation, compaction.plan);
+    }
+
+    const { length } = revision.conversations;
+    // Setting a line aside is no saving, so it counts neither before nor after.
+    if (plans.size < length && settings.rejects !== undefined) return writer.reject(revision.group.range, length);
+    for (const conversation of revision.conversations) tally.addInput(conversation);
+    if (repaired) tally.addRepair(repaired);
+    tally.refused += length - plans.size;
+    if (tally.refused > 0) return;
+
+    const edits = [...plans].flatMap(([conversation, plan]) => {
+      tally.addOutput(conversation.outline, plan);
+      earlierSpills.keep(plan.outline, writer);
+      return editsFor(conversation, plan, revision, job, fork) ?? [];
+    });
+    await revision.finish(edits, tally.bytesCounter(plans.values()));
   }
-  // A session's fork has an ordinary name, so only its undo record keeps a walk from forking it again.
+
+  return {
+    reader: readerFor(job.path, settings, progress, context, "plan"),
+    async process(groups, source, writer) {
+      const [records, tally] = [new RecordWriter(source, progress), new Tally(settings.detail)];
+      for await (const group of groups) {
+        const revision = new Revision(group, records, writer);
+        await compactGroup(revision, writer, tally).finally(() => revision.close());
+      }
+      return tally;
+    },
+  };
+}
+
+function refuseMisuse(job: Job, settings: Settings, source: Source, layout: Layout): void {
+  if (settings.rejects !== undefined && layout.name !== "conversations")
+    throw new CtxwinError("--rejects needs a file with a conversation on each line. Leave the flag out.");
+  // Skip forks that ctxwin wrote, or each run over this folder would fork them again.
   const forksSession = layout.format?.isSession && job.destination.kind === "fork";
-  if (forksSession && job.found && hasRecord(input.source, recordsNear(task)))
+  if (forksSession && job.found && hasRecord(source, recordsNear(job.path, settings)))
     throw new NotATranscriptError("ctxwin wrote this session. Name it to compact it again.");
 }
 
-/** Checks, plans and writes one conversation at a time. */
-async function cutEach(workspace: Workspace, layout: Layout): Promise<Cut & { splicer: Splicer }> {
-  const { task, target, keeper } = workspace;
-  const { splicer, rejects } = workspace.lastRound();
-  const cut = emptyCut(task);
-  const desk: Desk = {
-    keeper,
-    forking: () => target.newId !== undefined,
-    reject: rejects && ((record) => rejects.take(record)),
-    write: (conversation, plan) => write(conversation, plan, workspace, cut.tally, splicer),
-  };
-  const work: Sweep<CutDraft> = {
-    policy: task.settings.policy,
-    visit(conversation) {
-      if (cut.conversations === 0) target.admit(conversation.format, conversation.session);
-      return cutOne(task, conversation, desk, cut);
-    },
-    merge(draft) {
-      if (cut.conversations === 0) target.admit(undefined, undefined);
-      return !desk.forking() && mergeCut(cut, draft, desk, splicer);
-    },
-  };
-  await sweep(task, workspace.source, layout, work, draftingCuts);
-  await splicer.flush(task.progress);
-  for (const finding of cut.findings) finding.line = workspace.originalLine(finding.line);
-  return { ...cut, splicer };
+/** Makes a session that goes on from other files stand alone. Gives their paths, if there are any. */
+async function inheritHistory(revision: Revision, path: string): Promise<string[] | undefined> {
+  const [first] = revision.conversations;
+  const header = first?.session?.partial ? first.records[0] : undefined;
+  const fields = header && asObject(revision.records.viewer.view(header).get(ROOT));
+  const inheritance = first && fields && agentFor(first.format)?.inheritance?.(path, fields);
+  if (!inheritance) return undefined;
+  await revision.inherit(header, inheritance);
+  return inheritance.pieces.map((piece) => piece.path);
 }
 
-function labelled(rewrite: Rewrite, conversation: Conversation, { edits }: Plan, workspace: Workspace): Outcomes {
-  const { source, target, task } = workspace;
-  const { newId } = target;
-  if (newId) return withLabels(rewrite, source, newId, forkLabels(conversation, source, resolve(task.job.path), newId));
-  // A session without a title goes by its first prompt, which may be among the history that is slimmed away.
-  const id = target.inPlace && conversation.session?.resumable && conversation.session.id;
-  if (!id || !edits.some(({ pass }) => pass === "slim-history")) return rewrite;
-  const title = !labelsOf(conversation, source).title && promptTitle(conversation);
-  return title ? withLabels(rewrite, source, id, { title }) : rewrite;
-}
-
-async function write(
+/** The plan's edits, and for a session the id and title that it gets with them. Undefined where nothing changes. */
+function editsFor(
   conversation: Conversation,
   plan: Plan,
-  workspace: Workspace,
-  tally: Tally,
-  splicer: Splicer,
-): Promise<void> {
-  const { target, task } = workspace;
-  // Agents do not load a .gz, so unpacking one is reason enough for a fork.
-  const isSame = plan.edits.length === 0 && workspace.rounds.length === 0 && task.input.packing !== "gzip";
-  if (isSame && target.newId) target.dropFork();
-  const { newId } = target;
-  if (plan.edits.length === 0 && !newId) return;
+  revision: Revision,
+  job: Job,
+  fork?: Fork,
+): RecordEdits | undefined {
+  const { records, writer } = revision;
+  if (plan.edits.length === 0 && !(fork && (fork.always || revision.isEdited))) return undefined;
+  const edits = records.editsFor(conversation, plan, writer.spill, fork?.id);
+  const id = fork?.id ?? conversation.session?.id;
+  if (id === undefined) return edits;
+  const labels = fork
+    ? forkLabels(conversation, records.source, resolve(job.path), id)
+    : job.destination.kind === "in-place" && keptTitle(conversation, records.source, plan);
+  return labels ? withLabels(edits, conversation.format, records.source, id, labels) : edits;
+}
 
-  const slimmed = new Map(
-    plan.edits.flatMap((edit) => ("row" in edit ? [[edit.row, tally.pass(edit.pass)] as const] : [])),
-  );
-  const rewrite = new Rewrite(conversation, plan, splicer.records.view, workspace.spill, newId);
-  await splicer.applyAll(
-    labelled(rewrite, conversation, plan, workspace),
-    conversation.records,
-    task.progress,
-    (record, bytes) => {
-      const pass = slimmed.get(record);
-      if (pass) pass.bytesSaved = (pass.bytesSaved ?? 0) + bytes;
-    },
-  );
+function refusalOf(tally: Tally, layout: Layout, settings: Settings): Outcome {
+  const figures = tally.figures();
+  return {
+    ...figures,
+    status: "invalid",
+    layout: layout.name,
+    conversations: tally.conversations,
+    after: figures.before,
+    passes: [],
+    tools: figures.tools.map((tool) => ({ ...tool, tokensSaved: 0 })),
+    fixes: settings.repair ? [] : undefined,
+  };
+}
+
+function outcomeOf(tally: Tally, layout: Layout, settings: Settings, written: Outcome): Outcome {
+  const advice =
+    settings.command === "compact" ? adviceFor(tally, settings.policy) : { notes: reasoningNotes(tally), warnings: [] };
+  const rejected = written.rejected?.conversations ?? 0;
+  const allRejected = rejected > 0 && tally.conversations === 0;
+  return {
+    ...tally.figures(),
+    ...written,
+    layout: layout.name,
+    conversations: tally.conversations + rejected,
+    notes: [...(written.notes ?? []), ...tally.notes, ...advice.notes],
+    warnings: [
+      ...advice.warnings,
+      ...(written.warnings ?? []),
+      ...(allRejected ? ["Every conversation was rejected, so the output holds none."] : []),
+    ],
+    fixes: settings.repair ? tally.fixes : undefined,
+    detail: tally.detail,
+  };
 }

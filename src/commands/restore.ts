@@ -10,13 +10,14 @@ import { type FoundRecord, findRecord, type UndoIndex } from "../store/undo-inde
 import { undo } from "../store/undo-reader.js";
 import type { UndoSummary } from "../store/undo-record.js";
 import { holdsOwnText } from "../transcript/stubs.js";
-import { deliver } from "../writing/restored.js";
-import { recordsNear } from "../writing/target.js";
-import type { Outcome, Task } from "../writing/task.js";
+import type { Outcome } from "../writing/job.js";
+import { recordsNear } from "../writing/places.js";
+import type { Run } from "./run.js";
+import { deliver } from "./write-restored.js";
 
-function nothingToUndo(task: Task, reason: string): CtxwinError {
+function nothingToUndo(run: Run, reason: string): CtxwinError {
   // A walk meets files that were never compacted, which is no failure.
-  return new (task.job.found ? NotATranscriptError : CtxwinError)(reason);
+  return new (run.job.found ? NotATranscriptError : CtxwinError)(reason);
 }
 
 /** Adds the lines that were appended to the output after the run. */
@@ -32,17 +33,17 @@ function appendTail(restored: Spool, file: Source, from: number): void {
 const isPiped = ({ input, output }: FoundRecord): boolean => input.path === STDIN && output.path === STDOUT;
 
 /** `parallel --pipe` joins the outputs of many runs. This undoes those that follow `from`, and gives their end. */
-async function undoPieces(task: Task, indexes: readonly UndoIndex[], from: number, restored: Spool): Promise<number> {
+async function undoPieces(run: Run, indexes: readonly UndoIndex[], from: number, restored: Spool): Promise<number> {
   let at = from;
-  while (at < task.input.source.size) {
-    const rest = sliceOf(task.input.source, at);
+  while (at < run.input.source.size) {
+    const rest = sliceOf(run.input.source, at);
     const found = await findRecord(rest, STDOUT, indexes);
     if (!found || !isPiped(found)) break;
-    const piece = (await undo(found.record, rest, task.progress)).restored.source();
+    const piece = (await undo(found.record, rest, run.progress)).restored.source();
     restored.sink.copy(piece.cursor(), 0, piece.size);
     piece.close();
     at += found.output.bytes;
-    await task.progress.pause("restoring", at / task.input.source.size);
+    await run.progress.pause("restoring", at / run.input.source.size);
   }
   return at;
 }
@@ -53,16 +54,16 @@ function hasStubs(file: Source): boolean {
   return false;
 }
 
-async function withoutRecord(task: Task, indexes: readonly UndoIndex[]): Promise<Outcome> {
-  const { job, input } = task;
+async function withoutRecord(run: Run, indexes: readonly UndoIndex[]): Promise<Outcome> {
+  const { job, input } = run;
   if (job.found && job.destination.kind === "file") {
     // A run that changed nothing left no record, and its file belongs in the mirrored tree all the same.
-    const copied = await deliver(task, { source: input.source });
+    const copied = await deliver(run, { source: input.source });
     return { ...copied, status: "skipped", error: "no undo record matches, so it was copied as it is." };
   }
   const missing = `no undo record matches this file in ${indexes[0]?.store}, the folders above it or the working directory`;
   throw nothingToUndo(
-    task,
+    run,
     job.found || !hasStubs(input.source)
       ? `there is nothing to undo: ${missing}. A run that changes nothing leaves none. If one did change it, name its store with --spill-dir.`
       : `${missing}. Either the last run left nothing to undo, the file was edited since, or the record was cleaned or discarded. Name another store with --spill-dir.`,
@@ -79,24 +80,24 @@ interface Relabelling {
   grown: boolean;
 }
 
-async function restoreFrom(task: Task, file: Source, path: string, relabelling?: Relabelling): Promise<Outcome> {
-  const { job, settings, progress } = task;
-  const indexes = recordsNear(task);
+async function restoreFrom(run: Run, file: Source, path: string, relabelling?: Relabelling): Promise<Outcome> {
+  const { job, settings, progress } = run;
+  const indexes = recordsNear(job.path, settings);
   const found = await findRecord(file, path, indexes);
-  if (!found) return withoutRecord(task, indexes);
+  if (!found) return withoutRecord(run, indexes);
 
   const { summary, restored } = await undo(found.record, file, progress);
   try {
     const { input, output } = summary;
     if (isOriginal(file, summary))
-      throw nothingToUndo(task, "this file is already the original, so there is nothing to restore.");
-    const covered = isPiped(found) ? await undoPieces(task, indexes, output.bytes, restored) : output.bytes;
+      throw nothingToUndo(run, "this file is already the original, so there is nothing to restore.");
+    const covered = isPiped(found) ? await undoPieces(run, indexes, output.bytes, restored) : output.bytes;
     const tailStart = restored.sink.size;
     if (covered < file.size) appendTail(restored, file, covered);
     const source = restored.source();
     const grown = file.size > output.bytes || relabelling?.grown === true;
     const id = relabelling?.id ?? summary.sessionId;
-    if (summary.relabelled) return await restoreFrom(task, source, input.path, { id, grown });
+    if (summary.relabelled) return await restoreFrom(run, source, input.path, { id, grown });
 
     const hasEarlier = indexes.flatMap((index) => index.recordsFor(source)).some((record) => record !== found.record);
     const warnings = [
@@ -114,14 +115,14 @@ async function restoreFrom(task: Task, file: Source, path: string, relabelling?:
       hasEarlier && "An earlier run can be undone too: restore the result.",
     ].filter((line) => line !== false);
     const earlier = hasEarlier ? { store: dirname(dirname(found.record)), path: input.path } : undefined;
-    const outcome = await deliver(task, { source, grown, tailStart, keptId: grown ? id : undefined, earlier });
+    const outcome = await deliver(run, { source, grown, tailStart, keptId: grown ? id : undefined, earlier });
     return { ...outcome, notes: notes.concat(outcome.notes ?? []), warnings: warnings.concat(outcome.warnings ?? []) };
   } finally {
     restored.close();
   }
 }
 
-export function restore(task: Task): Promise<Outcome> {
-  const { path } = task.job;
-  return restoreFrom(task, task.input.source, path === STDIN ? STDIN : realTarget(path));
+export function restore(run: Run): Promise<Outcome> {
+  const { path } = run.job;
+  return restoreFrom(run, run.input.source, path === STDIN ? STDIN : realTarget(path));
 }

@@ -2,11 +2,11 @@ import { hash } from "node:crypto";
 import type { Source } from "../io/source.js";
 import { viewFrom } from "../json/change.js";
 import { asObject, textOf } from "../json/value.js";
+import type { FileReader } from "../layouts/file-reader.js";
 import { RecordViewer } from "../layouts/record-viewer.js";
 import { exactPayload, imageFilesOf, inputText } from "../transcript/contents.js";
 import { isStanding, type Message, type Part, pathOf, pathTo, type ViewOf } from "../transcript/outline.js";
 import { isFoldNote } from "../transcript/stubs.js";
-import type { Task } from "../writing/task.js";
 
 // A transcript as the parts that a person would look for, and how two versions of it line up.
 
@@ -43,11 +43,11 @@ function kindOf({ kind }: Part, { role, note }: Message): Piece["kind"] {
   return note !== undefined ? "note" : role === "assistant" ? "reply" : "prompt";
 }
 
-export async function piecesOf(task: Task, source: Source): Promise<Piece[]> {
+export async function piecesOf(reader: FileReader, source: Source): Promise<Piece[]> {
   const records = new RecordViewer(source.cursor());
   const viewOf: ViewOf = (row) => viewFrom(records.view(row), pathTo(row));
   const pieces: Piece[] = [];
-  for await (const { outline } of task.conversations(source, task.layoutOf(source), task.settings.policy)) {
+  for await (const { outline } of reader.conversations(source)) {
     for (const message of outline.messages.filter((each) => !isStanding(each))) {
       for (const part of message.parts) {
         if (part.kind === "text" && part.blank) continue;

@@ -2,12 +2,14 @@ import { CtxwinError } from "../errors.js";
 import { STDIN } from "../io/input.js";
 import { readPlain, realTarget } from "../io/paths.js";
 import type { Spool } from "../io/spool.js";
+import { SpillFinder } from "../store/locate.js";
 import { findRecord } from "../store/undo-index.js";
 import { undo } from "../store/undo-reader.js";
 import { countLines } from "../text.js";
 import { extensionOf } from "../transcript/spill-names.js";
-import { recordsNear } from "../writing/target.js";
-import type { Task } from "../writing/task.js";
+import { recordsNear } from "../writing/places.js";
+import type { Run } from "./run.js";
+import { contextFor, readerFor } from "./run.js";
 import { cutBetween, type Piece, piecesOf } from "./show-pieces.js";
 
 /** Something that was cut from a transcript. */
@@ -55,7 +57,7 @@ function itemOf(piece: Piece, source: CutItem["source"], read: () => string, que
   return matches.length > 0 ? [{ ...sized, matches }] : [];
 }
 
-function fromSpills(piece: Piece, { spills }: Task, query: Query): CutItem[] {
+function fromSpills(piece: Piece, spills: SpillFinder, query: Query): CutItem[] {
   const pointers = "stub" in piece.part ? (piece.part.stub?.pointers ?? []) : [];
   const paths = pointers.flatMap((pointer) => spills.find(pointer) ?? []);
   const textAt = (path: string): string =>
@@ -64,23 +66,25 @@ function fromSpills(piece: Piece, { spills }: Task, query: Query): CutItem[] {
 }
 
 /** Undo records know of everything that went, so they come first, run by run. Spill files fill in for missing ones. */
-export async function show(task: Task, query: Query): Promise<Shown> {
+export async function show({ job, settings, input, progress }: Run, query: Query): Promise<Shown> {
   const shown: Shown = { items: [], warnings: [] };
+  const reader = readerFor(job.path, settings, progress, contextFor(job.path, settings), "plan");
+  const spills = new SpillFinder(job.path, settings.spillDir);
   const spools: Spool[] = [];
-  let { source } = task.input;
-  let path = task.job.path === STDIN ? STDIN : realTarget(task.job.path);
-  let pieces = await piecesOf(task, source);
+  let { source } = input;
+  let path = job.path === STDIN ? STDIN : realTarget(job.path);
+  let pieces = await piecesOf(reader, source);
   const runs: CutItem[][] = [];
   const undone = new Set<string>();
   try {
     for (;;) {
-      const found = await findRecord(source, path, recordsNear(task));
+      const found = await findRecord(source, path, recordsNear(job.path, settings));
       if (!found || undone.has(found.record)) break;
       undone.add(found.record);
-      const { restored } = await undo(found.record, source, task.progress);
+      const { restored } = await undo(found.record, source, progress);
       spools.push(restored);
       [source, path] = [restored.source(), found.input.path];
-      const before = await piecesOf(task, source);
+      const before = await piecesOf(reader, source);
       const written = pieces.filter(({ part }) => part.row.start < found.output.bytes);
       const cut = cutBetween(before, written).filter((piece) => piece.kind !== "note" && !isStub(piece));
       runs.unshift(cut.flatMap((piece) => itemOf(piece, "undo", piece.text, query)));
@@ -92,7 +96,7 @@ export async function show(task: Task, query: Query): Promise<Shown> {
   } finally {
     for (const spool of spools) spool.close();
   }
-  const stubs = pieces.filter(isStub).flatMap((piece) => fromSpills(piece, task, query));
+  const stubs = pieces.filter(isStub).flatMap((piece) => fromSpills(piece, spills, query));
   shown.items = [...stubs, ...runs.flat()].sort((a, b) => a.line - b.line);
   return shown;
 }

@@ -1,104 +1,123 @@
 import { addNumbers, ensure, sumOf } from "../collections.js";
-import type { Source } from "../io/source.js";
+import type { Progress } from "../io/progress.js";
 import type { Conversation } from "../layouts/conversations.js";
 import { planCompaction } from "../passes/index.js";
 import type { PresetName } from "../policy/options.js";
 import { type Policy, resolvePolicy } from "../policy/policy.js";
-import { addDetail, mergeDetail } from "../report/detail.js";
+import { addDetail } from "../report/detail.js";
 import { addSize } from "../report/spread.js";
+import { type Counts, Tally } from "../report/tally.js";
 import { LARGEST_RESULTS } from "../report/total.js";
-import type { Detail, Sizes, Stats } from "../report/types.js";
-import { Rewrite } from "../rewrite/rewrite.js";
+import type { Sizes, Stats } from "../report/types.js";
 import { partsOf, totalTokens } from "../transcript/outline.js";
-import { Splicer } from "../writing/splicer.js";
-import { storePlace } from "../writing/target.js";
-import type { Outcome, Task } from "../writing/task.js";
-import { type Sweep, sweep } from "./sweep.js";
-import { type Check, type Checked, checking } from "./validate.js";
+import type { Job, Outcome, Settings } from "../writing/job.js";
+import { storePlace } from "../writing/places.js";
+import { lineEnd, RecordWriter } from "../writing/record-writer.js";
+import { processRecords, type RecordProcessor } from "./process-records.js";
+import { contextFor, type Run, readerFor } from "./run.js";
+import { addChecked, checkedOutcome } from "./validate.js";
 
 const PRESETS = ["balanced", "aggressive"] as const;
 
-function addUnsent({ unsentBytes }: Stats, { outline, session }: Conversation, splicer: Splicer): void {
+/** What `stats` gathers beyond the figures of `validate`. */
+type Gathered = Omit<Stats, "kinds"> & { sizes: Sizes };
+
+const nothingGathered = (): Gathered => ({
+  sizes: new Map(),
+  largest: [],
+  unsentBytes: { records: 0, copies: 0, history: 0 },
+  presets: PRESETS.map((name) => ({ name, tokensSaved: 0, bytesSaved: 0 })),
+});
+
+export async function statsOfFile({ job, settings, input: { source }, progress, startWorkers }: Run): Promise<Outcome> {
+  const processor = statsGatherer(job, settings, progress);
+  const [layout, tally, total] = [processor.reader.layoutOf(source), new Tally(settings.detail), nothingGathered()];
+  for await (const { counts, stats } of processRecords(processor, source, layout, { startWorkers, progress })) {
+    tally.merge(counts);
+    addLargest(total, stats.largest);
+    addNumbers(total.unsentBytes, stats.unsentBytes);
+    for (const [tokens, conversations] of stats.sizes) addSize(total.sizes, tokens, conversations);
+    for (const [index, preset] of stats.presets.entries()) addNumbers(total.presets[index] ?? {}, preset);
+  }
+  return {
+    ...checkedOutcome(tally, layout, source.size),
+    stats: { kinds: tally.kinds, ...total },
+    detail: tally.detail,
+  };
+}
+
+/** Checks conversations, and tries each preset on them. */
+export function statsGatherer(
+  job: Job,
+  settings: Settings,
+  progress: Progress,
+): RecordProcessor<{ counts: Counts; stats: Gathered }> {
+  const context = contextFor(job.path, settings);
+  const policyOf = (preset: PresetName): Policy => resolvePolicy({ preset, provider: settings.policy.provider });
+  const policies = PRESETS.map(policyOf);
+  const prefixes = new Map<boolean | undefined, string>();
+
+  async function tryPresets(
+    conversation: Conversation,
+    records: RecordWriter,
+    stats: Gathered,
+    tally: Tally,
+  ): Promise<void> {
+    const { outline: source, format } = conversation;
+    const prefix = ensure(prefixes, format.isSession, () => storePlace(job, settings, format).prefix);
+    for (const [index, preset] of stats.presets.entries()) {
+      const plan = planCompaction({ policy: policies[index] as Policy, source, count: context.count, prefix });
+      preset.tokensSaved += totalTokens(source) - totalTokens(plan.outline);
+      if (tally.detail && index === 0) addDetail(tally.detail, source, plan);
+      await records.write(
+        plan.edits.length > 0 ? [records.editsFor(conversation, plan)] : [],
+        (start, end, content) => {
+          preset.bytesSaved += end - start - Buffer.byteLength(content);
+        },
+      );
+    }
+  }
+
+  return {
+    // The deepest preset needs the most of an outline.
+    reader: readerFor(job.path, settings, progress, { ...context, policy: policyOf("aggressive") }, "plan"),
+    async process(groups, source) {
+      const [records, tally, stats] = [
+        new RecordWriter(source, progress),
+        new Tally(settings.detail),
+        nothingGathered(),
+      ];
+      for await (const { conversations } of groups) {
+        for (const conversation of conversations) {
+          addChecked(tally, conversation, context);
+          addSizes(stats, conversation, records);
+          await tryPresets(conversation, records, stats, tally);
+        }
+      }
+      return { counts: tally, stats };
+    },
+  };
+}
+
+function addSizes(stats: Gathered, { outline, session }: Conversation, { source, viewer }: RecordWriter): void {
+  if (outline.messages.length > 0) addSize(stats.sizes, totalTokens(outline));
+  const results = partsOf(outline.messages, "result");
+  addLargest(
+    stats,
+    results.map(({ row, tool, tokens, id }) => ({ line: row.line, tool, tokens, callId: id })),
+  );
+  const { unsentBytes } = stats;
   for (const row of session ? outline.rows : []) {
     if (row.use !== "sent")
-      unsentBytes[row.use === "history" ? "history" : "records"] += splicer.lineEnd(row) - row.start;
+      unsentBytes[row.use === "history" ? "history" : "records"] += lineEnd(row, source) - row.start;
     else
-      unsentBytes.copies += sumOf(row.copies ?? [], ({ path }) =>
-        Buffer.byteLength(splicer.records.view(row).raw(path) ?? ""),
-      );
+      unsentBytes.copies += sumOf(row.copies ?? [], ({ path }) => Buffer.byteLength(viewer.view(row).raw(path) ?? ""));
   }
 }
 
-function addLargest(stats: Stats, results: Stats["largest"]): void {
+function addLargest(stats: Gathered, results: Stats["largest"]): void {
   stats.largest = stats.largest
     .concat(results)
     .sort((a, b) => b.tokens - a.tokens)
     .slice(0, LARGEST_RESULTS);
-}
-
-const resultsOf = ({ outline }: Conversation): Stats["largest"] =>
-  partsOf(outline.messages, "result").map(({ row, tool, tokens, id }) => ({
-    line: row.line,
-    tool,
-    tokens,
-    callId: id,
-  }));
-
-interface Surveyed {
-  checked: Checked;
-  stats: Stats;
-  detail: Detail | undefined;
-}
-
-/** Checks conversations, and tries each preset on them. */
-export function surveying(task: Task, source: Source): Sweep<Surveyed> & { draft: Surveyed; check: Check } {
-  const { settings, count, progress } = task;
-  const presets = PRESETS.map((name) => ({ name, tokensSaved: 0, bytesSaved: 0 }));
-  const check = checking(task);
-  const sizes: Sizes = new Map();
-  const stats: Stats = {
-    sizes,
-    kinds: check.draft.tally.kinds,
-    largest: [],
-    unsentBytes: { records: 0, copies: 0, history: 0 },
-    presets,
-  };
-  const detail: Detail | undefined = settings.detail ? { timeline: [], edits: [] } : undefined;
-  const splicer = new Splicer(source);
-  const policyOf = (preset: PresetName): Policy => resolvePolicy({ preset, provider: settings.policy.provider });
-  const policies = { balanced: policyOf("balanced"), aggressive: policyOf("aggressive") };
-  const prefixes = new Map<boolean | undefined, string>();
-
-  const visit = async (conversation: Conversation): Promise<void> => {
-    const { outline: source, format, records } = conversation;
-    check.visit(conversation);
-    addUnsent(stats, conversation, splicer);
-    addLargest(stats, resultsOf(conversation));
-    if (source.messages.length > 0) addSize(sizes, totalTokens(source));
-    const prefix = ensure(prefixes, format.isSession, () => storePlace(task, format).prefix);
-    for (const preset of presets) {
-      const plan = planCompaction({ policy: policies[preset.name], source, count, prefix });
-      const { growth } = splicer;
-      if (plan.edits.length > 0)
-        await splicer.applyAll(new Rewrite(conversation, plan, splicer.records.view), records, progress);
-      preset.tokensSaved += totalTokens(source) - totalTokens(plan.outline);
-      preset.bytesSaved += growth - splicer.growth;
-      if (detail && preset === presets[0]) addDetail(detail, source, plan);
-    }
-  };
-  const merge = (later: Surveyed): boolean => {
-    addLargest(stats, later.stats.largest);
-    for (const [tokens, conversations] of later.stats.sizes ?? []) addSize(sizes, tokens, conversations);
-    for (const [index, preset] of later.stats.presets.entries()) addNumbers(presets[index] ?? {}, preset);
-    if (detail && later.detail) mergeDetail(detail, later.detail);
-    return check.merge(later.checked);
-  };
-  return { policy: policies.aggressive, visit, merge, draft: { checked: check.draft, stats, detail }, check };
-}
-
-export async function stats(task: Task): Promise<Outcome> {
-  const { source } = task.input;
-  const [layout, survey] = [task.layoutOf(source), surveying(task, source)];
-  await sweep(task, source, layout, survey, surveying);
-  return { ...survey.check.outcome(layout), stats: survey.draft.stats, detail: survey.draft.detail };
 }

@@ -1,50 +1,52 @@
+import { check } from "../engine/check.js";
+import type { EngineContext } from "../engine/context.js";
+import type { Progress } from "../io/progress.js";
 import type { Conversation } from "../layouts/conversations.js";
 import type { Layout } from "../layouts/layout.js";
 import { type Counts, Tally } from "../report/tally.js";
-import { type Finding, isError, toFindings } from "../rules/check.js";
-import type { Outcome, Task } from "../writing/task.js";
-import { type Sweep, sweep } from "./sweep.js";
+import { isError } from "../rules/check.js";
+import type { Job, Outcome, Settings } from "../writing/job.js";
+import { processRecords, type RecordProcessor } from "./process-records.js";
+import { contextFor, type Run, readerFor } from "./run.js";
 
-const PARTIAL_NOTE = "This Codex fork holds only the end of its conversation. The figures leave out its parent's part.";
+const PARTIAL_NOTE = "This fork holds only the end of its conversation. The figures leave out its parent's part.";
 
-export interface Checked {
-  tally: Counts;
-  findings: Finding[];
+/** Reads and checks a file without writing. */
+export async function validateFile({
+  job,
+  settings,
+  input: { source },
+  progress,
+  startWorkers,
+}: Run): Promise<Outcome> {
+  const processor = validator(job, settings, progress);
+  const [layout, tally] = [processor.reader.layoutOf(source), new Tally()];
+  for await (const counts of processRecords(processor, source, layout, { startWorkers, progress })) tally.merge(counts);
+  return checkedOutcome(tally, layout, source.size);
 }
 
-export interface Check extends Sweep<Checked> {
-  draft: Checked;
-  outcome(layout: Layout): Outcome;
-}
-
-/** Counts and checks conversations. */
-export function checking(task: Task): Check {
-  const [tally, findings, notes] = [new Tally(), [] as Finding[], [] as string[]];
+export function validator({ path }: Job, settings: Settings, progress: Progress): RecordProcessor<Counts> {
+  const context = contextFor(path, settings);
   return {
-    draft: { tally, findings },
-    visit(conversation: Conversation) {
-      tally.addInput(conversation);
-      for (const finding of toFindings(task.problemsOf(conversation.outline))) findings.push(finding);
-      if (conversation.session?.partial) notes.push(PARTIAL_NOTE);
-    },
-    merge(later) {
-      tally.merge(later.tally);
-      for (const finding of later.findings) findings.push(finding);
-      return true;
-    },
-    outcome({ name }) {
-      const size = { ...tally.before, bytes: task.input.source.size };
-      const { conversations } = tally;
-      const status = findings.some(isError) ? "invalid" : "ok";
-      return { ...tally.figures(), status, before: size, after: size, findings, notes, layout: name, conversations };
+    reader: readerFor(path, settings, progress, context, "check"),
+    async process(groups) {
+      const tally = new Tally();
+      for await (const { conversations } of groups)
+        for (const conversation of conversations) addChecked(tally, conversation, context, settings.policy.budget);
+      return tally;
     },
   };
 }
 
-/** Reads and checks a file without writing. */
-export async function validate(task: Task): Promise<Outcome> {
-  const { source } = task.input;
-  const [layout, check] = [task.layoutOf(source), checking(task)];
-  await sweep(task, source, layout, check, checking);
-  return check.outcome(layout);
+export function addChecked(tally: Tally, conversation: Conversation, context: EngineContext, budget?: number): void {
+  tally.addInput(conversation);
+  for (const finding of check(conversation.outline, context, budget)) tally.findings.push(finding);
+  if (conversation.session?.partial) tally.notes.push(PARTIAL_NOTE);
+}
+
+export function checkedOutcome(tally: Tally, layout: Layout, bytes: number): Outcome {
+  const { findings, notes, conversations } = tally;
+  const size = { ...tally.before, bytes };
+  const status = findings.some(isError) ? "invalid" : "ok";
+  return { ...tally.figures(), status, before: size, after: size, notes, layout: layout.name, conversations };
 }

@@ -17,12 +17,14 @@ export class Sink {
     readonly bufferBytes = BUFFER_BYTES,
   ) {}
 
-  write(content: Buffer | string): void {
+  write(content: Uint8Array | string): void {
     const length = typeof content === "string" ? Buffer.byteLength(content) : content.length;
     this.size += length;
     if (this.#held + length > this.bufferBytes) this.flush();
     if (length > this.bufferBytes) {
-      this.#emit(typeof content === "string" ? Buffer.from(content) : content);
+      this.#emit(
+        typeof content === "string" ? Buffer.from(content) : Buffer.from(content.buffer, content.byteOffset, length),
+      );
       return;
     }
     this.#buffer ??= Buffer.allocUnsafeSlow(this.bufferBytes);

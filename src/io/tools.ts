@@ -12,6 +12,7 @@ export function runTool(
     stdio: [stdin ?? "ignore", "pipe", "pipe"],
     encoding: "utf8",
     timeout: TIMEOUT_MS,
+    maxBuffer: Number.POSITIVE_INFINITY,
   });
   return error ? undefined : { status, output: (stdout + stderr).trim() };
 }

@@ -51,6 +51,7 @@ function outermost(splices: Splice[]): Splice[] {
   return splices
     .sort((a, b) => a.start - b.start || reach(b) - reach(a) || rank(a) - rank(b))
     .filter((splice) => {
+      if (splice.start < cursor && splice.end > cursor) throw new Error("changes to a record overlap");
       if (splice.start < cursor) return false;
       cursor = splice.end;
       return true;

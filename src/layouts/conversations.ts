@@ -68,7 +68,7 @@ function readContainer(container: Container, record: Row, options: ReadOptions, 
 }
 
 /** One of a dataset's lines or members. A fault in it must not stop the thousands after it. */
-function readEntry(line: Line, source: Source, options: ReadOptions, inArray: boolean): Conversation[] {
+export function readEntry(line: Line, source: Source, options: ReadOptions, inArray: boolean): Conversation[] {
   const parsed = parseRecord(line.bytes, line.number);
   const row = rowOf(line);
   const isWholeFile = !inArray && line.number === 1 && source.size - line.end <= 2;

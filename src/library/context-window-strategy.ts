@@ -1,3 +1,4 @@
+import { check } from "../engine/check.js";
 import { causeOf } from "../errors.js";
 import { runPasses } from "../passes/plan.js";
 import { window } from "../passes/window.js";
@@ -11,6 +12,7 @@ import {
   InvalidTranscriptError,
 } from "./errors.js";
 import { MessageList } from "./message-list.js";
+import { contextOf, formatOption } from "./options.js";
 
 export interface ContextWindowConfig {
   max_messages?: number | null;
@@ -57,12 +59,14 @@ export class ContextWindowStrategy {
   readonly id = "context_window";
 
   apply<Message>(messages: readonly Message[], config?: ContextWindowConfig | null): Message[] {
-    const list = new MessageList(messages, policyFor(config ?? {}), { format: config?.format });
-    const findings = list.findings();
+    const context = contextOf(policyFor(config ?? {}), null);
+    const list = new MessageList(messages, context, { format: formatOption(config?.format) });
+    const source = list.transcript.outline;
+    const findings = check(source, context);
     const orphans = findings.filter(({ rule }) => rule === "orphan-result");
     if (orphans.length > 0) throw new InconsistentToolCallingHistoryError(orphans);
     const unreadable = findings.filter(({ rule }) => rule === "malformed-message" || rule === "unknown-message");
     if (unreadable.length > 0) throw new InvalidTranscriptError(unreadable);
-    return list.apply(runPasses([window], list.passContext(null))).messages;
+    return list.edit(runPasses([window], { source, ...context })).messages;
   }
 }

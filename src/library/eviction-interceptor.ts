@@ -1,4 +1,5 @@
 import { inspect } from "node:util";
+import { generic } from "../formats/generic.js";
 import { isMedia, plainText } from "../formats/shared/media.js";
 import { asObject, asString, isObject, valueAt } from "../json/value.js";
 import { evict } from "../passes/evict.js";
@@ -11,6 +12,7 @@ import { partsOf } from "../transcript/outline.js";
 import { nameIn, spillMentions } from "../transcript/spill-names.js";
 import { type Backend, DEFAULT_PREFIX } from "./backends.js";
 import { MessageList } from "./message-list.js";
+import { contextOf } from "./options.js";
 
 export interface ToolResult<Content> {
   toolName: string;
@@ -104,15 +106,16 @@ export class LargeResultEvictionInterceptor {
       { role: "assistant", toolCalls: [{ id, name: toolName, arguments: { inputText } }] },
       { role: "tool", toolResults: [{ toolCallId: id, content: asResultContent(content) }] },
     ];
-    const list = new MessageList(exchange, this.#policy, { format: "generic", plans: true });
-    const prefix = this.#backend?.prefix ?? DEFAULT_PREFIX;
-    const plan = runPasses([evict], list.passContext(this.#backend ? prefix : null));
+    const backend = this.#backend;
+    const context = contextOf(this.#policy, backend && (backend.prefix ?? DEFAULT_PREFIX));
+    const list = new MessageList(exchange, context, { format: generic, backend });
+    const plan = runPasses([evict], { source: list.transcript.outline, ...context });
     const spill = partsOf(plan.outline.messages, "result")[0]?.files[0] ?? "";
     // Without the call's arguments, a file tool that returns another tool's spill is the sign of reading back.
     const readBack = FILESYSTEM_TOOLS.includes(toolName) && (this.#origins.get(spill) ?? toolName) !== toolName;
     const namesSpill = spillMentions(inputText)?.some((path) => this.#origins.has(nameIn(path)));
     if (plan.edits.length === 0 || readBack || namesSpill) return content;
-    const { messages } = await list.applyAndStore(plan, this.#backend);
+    const { messages } = await list.editAndStore(plan);
     if (this.#backend) this.#origins.set(spill, toolName);
     return valueAt(messages, [1, "toolResults", 0, "content"]) as string;
   }

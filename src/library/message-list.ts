@@ -1,137 +1,114 @@
+import { type EngineContext, measuringFor } from "../engine/context.js";
+import type { Editable } from "../engine/repair.js";
 import { CtxwinError } from "../errors.js";
+import type { Format } from "../formats/shared/format.js";
 import type { RecordView } from "../json/change.js";
 import { objectView, patch, plain } from "../json/patch.js";
-import { planningFor } from "../passes/index.js";
-import type { PassContext } from "../passes/pass.js";
 import type { Plan } from "../passes/plan.js";
-import type { Policy } from "../policy/policy.js";
-import { InvalidOptionsError } from "../policy/schema.js";
-import { tokenCounter } from "../policy/tokenizer.js";
 import { detectFormat } from "../reading/detect.js";
-import { FORMAT_NAMES, formatNamed } from "../reading/formats.js";
+import { formatNamed } from "../reading/formats.js";
 import { OutlineBuilder, type Transcript } from "../reading/outline-builder.js";
 import { Rewrite } from "../rewrite/rewrite.js";
 import type { Spiller } from "../rewrite/spills.js";
-import { type Finding, findProblems, type RuledProblem, toFindings } from "../rules/check.js";
-import type { RuleContext } from "../rules/rule.js";
-import { toolMatcher } from "../tables/tools.js";
-import { label } from "../text.js";
 import type { Row } from "../transcript/outline.js";
 import { SPILL_NAME } from "../transcript/spill-names.js";
-import type { CountTokens } from "../transcript/tokens.js";
 import type { Backend } from "./backends.js";
 import { asInstanceAmong, withFreshKwargs } from "./langchain-instances.js";
 
-interface Reading {
-  format?: string;
-  plans?: boolean;
-  /** Where each message stood in the caller's array, if the list is an edited one. */
-  lines?: number[];
+export interface ListOptions {
+  format?: Format;
+  /** Given, if only as null, where edits are to be planned that move content. Reading is quicker without. */
+  backend?: Backend | null;
 }
 
 /** A new array. Messages that the plan leaves alone are the same objects. */
-interface Applied<Message> {
+interface Edited<Message> {
   messages: Message[];
-  /** An added message has the position of the one that it was put beside. */
+  /** Where each stood in the caller's array. An added message has the position of the one that it was put beside. */
   lines: number[];
 }
 
-/** An array of messages, read as the command line reads the lines of a file. */
-export class MessageList<Message> {
-  readonly transcript: Transcript;
-  readonly count: CountTokens;
+/** An array of messages, read as the command line reads the lines of a file. The caller's array is never changed. */
+export class MessageList<Message> implements Editable<Transcript> {
+  /** The present version. */
+  messages: readonly Message[];
+  transcript: Transcript;
+  /** The names of the spills that have been stored. */
+  readonly spills = new Set<string>();
+  #lines: readonly number[] = [];
 
   constructor(
-    readonly messages: readonly Message[],
-    readonly policy: Policy,
-    readonly options: Reading,
+    messages: readonly Message[],
+    readonly context: EngineContext,
+    readonly options: ListOptions,
   ) {
     if (!Array.isArray(messages)) throw new CtxwinError("messages must be an array.");
-    const format = formatNamed(options.format);
-    if (options.format !== undefined && !format) {
-      throw new InvalidOptionsError(
-        `format cannot be "${label(String(options.format))}". Allowed: one of ${FORMAT_NAMES.join(", ")}.`,
-      );
-    }
-    this.count = tokenCounter(policy.tokenizer);
-    const measuring = { count: this.count, planning: options.plans ? planningFor(policy, this.view) : undefined };
-    const builder = new OutlineBuilder(detectFormat(messages, { format, textCalls: policy.textCalls }), {
-      measuring,
-      format,
-    });
-    for (const [index, message] of messages.entries()) {
+    this.messages = messages;
+    this.transcript = this.#read(options.format);
+  }
+
+  get conversations(): Transcript[] {
+    return [this.transcript];
+  }
+
+  #read(format: Format | undefined): Transcript {
+    const { messages, context } = this;
+    const measuring = measuringFor(context, this.options.backend === undefined ? undefined : viewOf(messages));
+    const detected = detectFormat(messages, { format, textCalls: context.policy.textCalls });
+    const builder = new OutlineBuilder(detected, { measuring, format });
+    for (const [index, message] of messages.entries())
       builder.add({ line: index + 1, start: index, end: index + 1, order: index, use: "state" }, message);
-    }
-    this.transcript = builder.finish();
-  }
-
-  readonly view = (row: Row): RecordView => objectView(this.messages[row.start]);
-
-  /** A backend may be remote, so pointers are not followed. */
-  problems({ budget, pointTo }: Partial<Pick<RuleContext, "budget" | "pointTo">>): RuledProblem[] {
-    const { rules, provider } = this.policy;
-    return findProblems(this.transcript.outline, rules, {
-      budget,
-      pointTo,
-      count: this.count,
-      provider,
-      spillExists: () => true,
-      isTerminal: toolMatcher(this.policy.terminalTools ?? []),
-    });
-  }
-
-  findings(budget?: number): Finding[] {
-    return toFindings(this.problems({ budget }));
+    return builder.finish();
   }
 
   originalLine(line: number): number {
-    return this.options.lines?.[line - 1] ?? line;
+    return this.#lines[line - 1] ?? line;
   }
 
-  /** The edited messages, read anew. A fix may have taken away the only sign of their format. */
-  next({ messages, lines }: Applied<Message>): MessageList<Message> {
-    return new MessageList(messages, this.policy, { ...this.options, format: this.transcript.format.name, lines });
+  async apply(plans: ReadonlyMap<Transcript, Plan>): Promise<boolean> {
+    ({ messages: this.messages, lines: this.#lines } = await this.editAndStore(plans.get(this.transcript) as Plan));
+    // The format is not detected again, since a fix may have taken away the only sign of it.
+    this.transcript = this.#read(formatNamed(this.transcript.format.name));
+    return true;
   }
 
-  passContext(prefix: string | null): PassContext {
-    return { policy: this.policy, source: this.transcript.outline, count: this.count, prefix };
-  }
-
-  apply(plan: Plan, spill?: Spiller): Applied<Message> {
-    const { rows } = this.transcript.outline;
-    if (plan.edits.length === 0)
-      return { messages: [...this.messages], lines: this.messages.map((_, index) => this.originalLine(index + 1)) };
-    const rewrite = new Rewrite(this.transcript, plan, this.view, spill);
-    const revive = (value: unknown): unknown => asInstanceAmong(this.messages, plain(value));
-    const groups = rows.map((row) => {
-      const { before, changes, after } = rewrite.outcome(row);
-      const message = this.messages[row.start];
+  /** The messages with a plan's edits. The list itself stays as it is. */
+  edit(plan: Plan, spill?: Spiller): Edited<Message> {
+    const { messages, transcript } = this;
+    const rewrite = plan.edits.length > 0 ? new Rewrite(transcript, plan, viewOf(messages), spill) : undefined;
+    const revive = (value: unknown): unknown => asInstanceAmong(messages, plain(value));
+    const edited: Edited<unknown> = { messages: [], lines: [] };
+    for (const row of transcript.outline.rows) {
+      const { before = [], changes = [], after = [] } = rewrite?.outcome(row) ?? {};
+      const message = messages[row.start];
       const own = changes === "drop" ? [] : [changes.length > 0 ? withFreshKwargs(patch(message, changes)) : message];
-      return { line: this.originalLine(row.line), members: [...before.map(revive), ...own, ...after.map(revive)] };
-    });
-    return {
-      messages: groups.flatMap(({ members }) => members) as Message[],
-      lines: groups.flatMap(({ line, members }) => members.map(() => line)),
-    };
+      for (const each of [...before.map(revive), ...own, ...after.map(revive)]) {
+        edited.messages.push(each);
+        edited.lines.push(this.originalLine(row.line));
+      }
+    }
+    return edited as Edited<Message>;
   }
 
-  /** Applies the plan and stores its spills. `names` are those that the pointers end in. */
-  async applyAndStore(plan: Plan, backend: Backend | null): Promise<Applied<Message> & { names: string[] }> {
+  /** Like `edit`, and writes what the plan moves to the backend. */
+  async editAndStore(plan: Plan): Promise<Edited<Message>> {
     const contents = new Map<string, string | Uint8Array>();
     const renamed = new Map<string, string>();
     const spill: Spiller = (name, content) => {
       contents.set(name, content);
       return renamed.get(name) ?? name;
     };
-    const applied = this.apply(plan, spill);
+    const edited = this.edit(plan, spill);
     for (const [name, content] of contents) {
       // A backend often passes on its client's reply, such as "OK".
-      const reply = await backend?.write(name, content);
+      const reply = await this.options.backend?.write(name, content);
       if (typeof reply === "string" && reply !== name && SPILL_NAME.test(reply)) renamed.set(name, reply);
+      this.spills.add(renamed.get(name) ?? name);
     }
-    return {
-      ...(renamed.size > 0 ? this.apply(plan, spill) : applied),
-      names: [...contents.keys()].map((name) => renamed.get(name) ?? name),
-    };
+    return renamed.size > 0 ? this.edit(plan, spill) : edited;
   }
+}
+
+function viewOf(messages: readonly unknown[]): (row: Row) => RecordView {
+  return (row) => objectView(messages[row.start]);
 }

@@ -1,12 +1,13 @@
-import { MAX_ROUNDS, planRound } from "../passes/repair.js";
+import { check } from "../engine/check.js";
+import { type Fix, repair as repairInRounds } from "../engine/repair.js";
 import { checkingPolicy } from "../policy/policy.js";
 import { reasoningNotes } from "../report/advice.js";
 import { Tally } from "../report/tally.js";
-import type { Fix } from "../report/types.js";
 import { isError } from "../rules/check.js";
-import { type CompactOptions, type CompactReport, jsonBytes, readOptions } from "./compact.js";
 import { InvalidTranscriptError } from "./errors.js";
 import { MessageList } from "./message-list.js";
+import { type CompactOptions, contextOf, settingsFrom } from "./options.js";
+import { type CompactReport, reportOf } from "./report.js";
 
 export interface RepairReport extends CompactReport {
   /** What was wrong and what was done, by position in the input. `findings` has the warnings that are left. */
@@ -21,42 +22,24 @@ export interface Repaired<Message> {
 /** Fixes what `validate` finds. It takes the options of `compact`, and runs none of their passes. */
 export async function repair<Message>(
   messages: readonly Message[],
-  options: CompactOptions = {},
+  given: CompactOptions = {},
 ): Promise<Repaired<Message>> {
-  const { checked, backend, prefix } = readOptions(options);
-  const policy = checkingPolicy(checked);
+  const { options, format, backend, prefix } = settingsFrom(given);
+  const context = contextOf(checkingPolicy(options), prefix);
+  const list = new MessageList(messages, context, { format, backend });
+  const repaired = await repairInRounds(list, context);
 
-  const input = new MessageList(messages, policy, { format: options.format, plans: true });
-  const [tally, fixes, spills] = [new Tally(), [] as Fix[], new Set<string>()];
-  tally.addInput(input.transcript);
-  let list = input;
-  for (let count = 0; count < MAX_ROUNDS; count++) {
-    const round = planRound((pointTo) => list.problems({ pointTo }), list.passContext(backend ? prefix : null));
-    if (!round || round.empties) break;
-    for (const fix of round.fixes) fixes.push({ ...fix, line: list.originalLine(fix.line) });
-    tally.addOutput(list.transcript.outline, round.plan);
-    const applied = await list.applyAndStore(round.plan, backend);
-    for (const name of applied.names) spills.add(prefix + name);
-    list = list.next(applied);
-  }
-  const findings = list.findings();
+  const { outline } = list.transcript;
+  const findings = check(outline, context).map((finding) => ({ ...finding, line: list.originalLine(finding.line) }));
   if (findings.some(isError)) throw new InvalidTranscriptError(findings.filter(isError));
 
-  const output = new Tally();
-  output.addInput(list.transcript);
-  const before = { ...tally.before, bytes: jsonBytes(messages) };
-  const after = { ...output.before, bytes: list === input ? before.bytes : jsonBytes(list.messages) };
-  const repaired = { name: "repair", edits: fixes.length, tokensSaved: before.tokens - after.tokens };
-  const report: RepairReport = {
-    ...output.figures(),
-    before,
-    after,
-    passes: fixes.length > 0 ? [repaired] : [],
-    findings,
-    notes: reasoningNotes(tally),
-    warnings: [],
-    spills: [...spills],
-    fixes: fixes.sort((a, b) => a.line - b.line),
+  const tally = new Tally();
+  tally.addInput(list.transcript);
+  tally.addRepair(repaired);
+  tally.addOutput(outline, { edits: [], outline });
+  const report = reportOf(tally, list, messages, list.messages);
+  return {
+    messages: [...list.messages],
+    report: { ...report, findings, notes: reasoningNotes(tally), fixes: repaired.fixes },
   };
-  return { messages: [...list.messages], report };
 }

@@ -1,7 +1,10 @@
-import { addNumbers, ensure } from "../collections.js";
+import { addNumbers, ensure, sumOf } from "../collections.js";
+import type { Fix, Repair } from "../engine/repair.js";
 import { type Plan, tokensSavedBy } from "../passes/plan.js";
 import type { Transcript } from "../reading/outline-builder.js";
+import type { Finding } from "../rules/check.js";
 import { type Edit, isReplacement } from "../transcript/edits.js";
+import type { Row } from "../transcript/outline.js";
 import { type Message, type Outline, type Part, totalTokens } from "../transcript/outline.js";
 import { unfinishedTurnStart } from "../transcript/turns.js";
 import { addDetail, mergeDetail } from "./detail.js";
@@ -17,6 +20,7 @@ import {
   type ToolSaving,
 } from "./types.js";
 
+const REPAIR = "repair";
 const PART_KINDS = { call: "tool inputs", result: "tool results", reasoning: "reasoning", media: "images" } as const;
 
 function kindOf(part: Part, { role }: Message): Kind {
@@ -28,12 +32,17 @@ export const noTokensByKind = (): Record<Kind, number> =>
   Object.fromEntries(KINDS.map((kind) => [kind, 0])) as Record<Kind, number>;
 export const byTokens = (a: ToolSaving, b: ToolSaving): number => b.tokens - a.tokens || (a.name < b.name ? -1 : 1);
 
-/** What is left of a tally when it comes from another thread. */
+/** The data of a tally, which is all that arrives when another thread sends one. */
 export class Counts {
   readonly before = emptySize();
   readonly after = emptySize();
   readonly kinds = noTokensByKind();
   conversations = 0;
+  /** How many of them have errors, or cannot fit the budget. */
+  refused = 0;
+  readonly findings: Finding[] = [];
+  readonly fixes: Fix[] = [];
+  readonly notes: string[] = [];
   results = 0;
   stubs = 0;
   readonly context: ContextSize = { before: 0, after: 0 };
@@ -60,6 +69,9 @@ export class Tally extends Counts {
     for (const key of ["before", "after", "kinds", "context"] as const) addNumbers(this[key], later[key]);
     for (const pass of later.passes.values()) addNumbers(this.pass(pass.name), pass);
     for (const tool of later.tools.values()) addNumbers(this.#tool(tool.name), tool);
+    for (const finding of later.findings) this.findings.push(finding);
+    for (const fix of later.fixes) this.fixes.push(fix);
+    this.notes.push(...later.notes);
     for (const format of later.formats) this.formats.add(format);
     this.reachedOpenTurn ||= later.reachedOpenTurn;
     Object.assign(this.howRead, { ...later.howRead, ...this.howRead });
@@ -97,6 +109,30 @@ export class Tally extends Counts {
     }
   }
 
+  /** The input that was added is the repaired one, so this also puts back what repair changed of its size. */
+  addRepair({ fixes, edits, before, after }: Repair): void {
+    if (fixes.length === 0) return;
+    const change = (size: (outline: Outline) => number): number => sumOf(before, size) - sumOf(after, size);
+    const tokensSaved = change(totalTokens);
+    this.before.tokens += tokensSaved;
+    this.before.messages += change(({ messages }) => messages.length);
+    addNumbers(this.pass(REPAIR), { name: REPAIR, edits: fixes.length, tokensSaved });
+    this.invalidatedReasoning += edits.filter(({ reason }) => reason.kind === "invalidated").length;
+    for (const fix of fixes) this.fixes.push(fix);
+  }
+
+  /** For edits of whole records, which save no tokens: gives a function that credits their pass with a record's bytes. */
+  bytesCounter(plans: Iterable<Plan>): ((record: Row, bytesGained: number) => void) | undefined {
+    const passes = new Map<Row, PassSaving>();
+    for (const { edits } of plans)
+      for (const edit of edits) if ("row" in edit) passes.set(edit.row, this.pass(edit.pass));
+    if (passes.size === 0) return undefined;
+    return (record, bytesGained) => {
+      const pass = passes.get(record);
+      if (pass) pass.bytesSaved = (pass.bytesSaved ?? 0) - bytesGained;
+    };
+  }
+
   addOutput(source: Outline, { edits, outline }: Plan): void {
     if (this.detail) addDetail(this.detail, source, { edits, outline });
     this.after.tokens += totalTokens(outline);
@@ -126,7 +162,10 @@ export class Tally extends Counts {
     return (this.context.before || this.before.tokens) / this.conversations;
   }
 
-  figures(): Pick<Summary, "format" | "context" | "before" | "after" | "passes" | "tools" | keyof HowRead> {
+  figures(): Pick<
+    Summary,
+    "format" | "context" | "before" | "after" | "passes" | "tools" | "findings" | keyof HowRead
+  > {
     // Plain conversations count as openai-chat, so in a dataset any other format says more.
     const formats = [...this.formats];
     const format = formats.find((name) => name !== "openai-chat") ?? formats[0] ?? "";
@@ -138,8 +177,10 @@ export class Tally extends Counts {
       ...context,
       before: this.before,
       after: this.after,
-      passes: [...this.passes.values()],
+      // Repair runs first, though the first conversation may not have needed it.
+      passes: [...this.passes.values()].sort((a, b) => Number(b.name === REPAIR) - Number(a.name === REPAIR)),
       tools,
+      findings: this.findings,
     };
   }
 }

@@ -1,3 +1,4 @@
+import type { Fix } from "../engine/repair.js";
 import type { Finding } from "../rules/check.js";
 
 export const REPORT_VERSION = 1;
@@ -22,13 +23,6 @@ export interface ToolSaving {
   results: number;
   tokens: number;
   tokensSaved: number;
-}
-
-export interface Fix {
-  rule: string;
-  line: number;
-  message: string;
-  action: string;
 }
 
 export const KINDS = ["system", "prompts", "replies", "reasoning", "tool inputs", "tool results", "images"] as const;

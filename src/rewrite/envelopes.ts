@@ -1,25 +1,38 @@
-import { asObject, type JsonObject, type Path, valueAt } from "../json/value.js";
+import { RawJson, type RecordView, viewFrom } from "../json/change.js";
+import { asObject, type Path, ROOT } from "../json/value.js";
+
+// The fields that a log keeps around a message. They are copied as JSON text, since parsing rounds 64-bit ids.
 
 const OWN_ID = /^_?(?:uu)?id$/i;
 
-/** A new message in an envelope like its neighbour's: the plain fields are taken over, other than the id. */
-export function inEnvelope(
-  message: unknown,
-  [key, ...inner]: Path,
-  neighbour: unknown,
-  roles?: [unknown, unknown],
-): unknown {
-  if (key === undefined) return message;
-  const [theirs, ours] = roles ?? [asObject(valueAt(neighbour, [key, ...inner])).role, asObject(message).role];
-  const fields = Object.entries(asObject(neighbour))
-    .filter(([name, value]) => typeof value !== "object" && !OWN_ID.test(name))
-    .map(([name, value]) => [name, value === theirs || name === "author" ? ours : value]);
-  return { ...Object.fromEntries(fields), [key]: inEnvelope(message, inner, asObject(neighbour)[key], [theirs, ours]) };
+/** The value at `path`, to be written elsewhere exactly as it is. */
+export const verbatim = (view: RecordView, path: Path): unknown =>
+  view.holdsObjects ? view.get(path) : new RawJson(view.raw(path) ?? "null");
+
+/** A new message at `inner` in an envelope like another's: the plain fields are taken over, other than the id. */
+export function inEnvelope(message: unknown, inner: Path, like: RecordView): unknown {
+  const [theirRole, ourRole] = [like.get([...inner, "role"]), asObject(message).role];
+  const wrap = ([key, ...rest]: Path, view: RecordView): unknown => {
+    if (key === undefined) return message;
+    const fields = Object.entries(asObject(view.get(ROOT)))
+      .filter(([name, value]) => typeof value !== "object" && !OWN_ID.test(name))
+      .map(([name, value]) => [name, value === theirRole || name === "author" ? ourRole : verbatim(view, [name])]);
+    return { ...Object.fromEntries(fields), [key]: wrap(rest, viewFrom(view, [key])) };
+  };
+  return wrap(inner, like);
 }
 
-/** `record` with its neighbour's value at `path`, which says what conversation it belongs to. */
-export function inGroup(record: unknown, [key, ...inner]: Path, neighbour: unknown): unknown {
-  if (key === undefined) return neighbour;
-  const fields: JsonObject = asObject(record);
-  return { ...fields, [key]: inGroup(fields[key], inner, asObject(neighbour)[key]) };
+/** `record` with another's value at `path`, which says what conversation it belongs to. */
+export function inGroup(record: unknown, [key, ...rest]: Path, like: RecordView): unknown {
+  if (key === undefined) return verbatim(like, ROOT);
+  // A line without the key belongs to the conversation before it, and so does a new line beside it.
+  if (like.raw([key]) === undefined) return record;
+  const fields = asObject(record);
+  return { ...fields, [key]: inGroup(fields[key], rest, viewFrom(like, [key])) };
+}
+
+/** A session's new record for a moved message, with the fields of its old record that the new one lacks. */
+export function withOwnFields(record: unknown, old: RecordView): unknown {
+  const own = Object.keys(asObject(old.get(ROOT))).map((key) => [key, verbatim(old, [key])]);
+  return { ...Object.fromEntries(own), ...asObject(record) };
 }

@@ -1,14 +1,28 @@
 import { pushTo } from "../collections.js";
 import type { Dialect } from "../formats/shared/format.js";
-import { type Change, insert, RawJson, type RecordView } from "../json/change.js";
-import { asObject, ROOT } from "../json/value.js";
+import { type Change, insert, type RecordView } from "../json/change.js";
+import { asObject, isObject, ROOT } from "../json/value.js";
 import type { Plan } from "../passes/plan.js";
 import type { Answer, Edit, InsertEdit } from "../transcript/edits.js";
 import { firstPart, type Part, pathOf, type Row } from "../transcript/outline.js";
 import { INTERRUPTED } from "../transcript/stubs.js";
+import { verbatim } from "./envelopes.js";
 import { type Spiller, spilled } from "./spills.js";
 
 export type Side = InsertEdit["side"];
+
+export type NewMessage =
+  /** A row that goes to another place as it is, envelope and all. */
+  | { kind: "moved"; from: Row }
+  /** In a session a moved result needs a new place in the chain, and keeps the other fields of its `formerRow`. */
+  | { kind: "new"; message: unknown; formerRow?: Row };
+
+/** The outline holds every id as text. A new result names its call by the number that the file has. */
+function withId(value: unknown, text: string | undefined, id: unknown): unknown {
+  if (Array.isArray(value)) return value.map((member) => withId(member, text, id));
+  if (!isObject(value)) return value === text ? id : value;
+  return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, withId(member, text, id)]));
+}
 
 /** The new messages and result blocks of a plan, by the row that they go beside or into. */
 export class Insertions {
@@ -42,9 +56,11 @@ export class Insertions {
   }
 
   #resultFor({ call, from }: Answer): unknown {
-    if (!from) return this.dialect.failure(call, INTERRUPTED, asObject(this.viewOf(call.row).get(pathOf(call))));
-    const view = this.viewOf(from.row);
-    return view.holdsObjects ? view.get(pathOf(from)) : new RawJson(view.raw(pathOf(from)) ?? "null");
+    if (from) return verbatim(this.viewOf(from.row), pathOf(from));
+    const view = this.viewOf(call.row);
+    const result = this.dialect.failure(call, INTERRUPTED, asObject(view.get(pathOf(call))));
+    const idPath = [...pathOf(call), ...call.locator.id];
+    return typeof view.get(idPath) === "number" ? withId(result, call.id, verbatim(view, idPath)) : result;
   }
 
   blockChanges(row: Row): Change[] {
@@ -55,16 +71,39 @@ export class Insertions {
     );
   }
 
-  messages(row: Row, side: Side, store: Spiller): unknown[] {
+  /** `isWhole` tells whether some parts are all that their row holds. */
+  messages(row: Row, side: Side, store: Spiller, isWhole: (parts: readonly Part[]) => boolean): NewMessage[] {
     const edits = this[side].get(row);
     if (!edits) return [];
     const like = this.viewOf(row).get(ROOT);
-    const results = edits.flatMap(({ answer }) => (answer ? [this.#resultFor(answer)] : []));
-    const groups = this.isSession || results.length === 0 ? results.map((result) => [result]) : [results];
-    const notes = edits.flatMap(({ message: { note, role }, spill }) => {
+    const answers = edits.flatMap(({ answer }) => answer ?? []);
+    const carry = (some: readonly Answer[]): unknown[] =>
+      some.length === 0
+        ? []
+        : this.dialect.carry(
+            some.map((answer) => this.#resultFor(answer)),
+            like,
+          );
+    const notes = edits.flatMap(({ message: { note, role }, spill }): NewMessage[] => {
       if (note === undefined) return [];
-      return [this.dialect.note(spilled(note, spill, this.viewOf, store), role === "assistant" ? role : "user", like)];
+      const text = spilled(note, spill, this.viewOf, store);
+      return [{ kind: "new", message: this.dialect.note(text, role === "assistant" ? role : "user", like) }];
     });
-    return [...groups.flatMap((group) => this.dialect.carry(group, like)), ...notes];
+    if (this.isSession) {
+      const own = ({ from }: Answer): Row | undefined => (from && isWhole([from]) ? from.row : undefined);
+      const results = answers.flatMap((answer) =>
+        carry([answer]).map((message): NewMessage => ({ kind: "new", message, formerRow: own(answer) })),
+      );
+      return [...results, ...notes];
+    }
+    const byRow = new Map<Row, Part[]>();
+    for (const { from } of answers) if (from) pushTo(byRow, from.row, from);
+    const moved = new Set([...byRow].flatMap(([from, parts]) => (isWhole(parts) ? [from] : [])));
+    const others = carry(answers.filter(({ from }) => !from || !moved.has(from.row)));
+    return [
+      ...[...moved].map((from): NewMessage => ({ kind: "moved", from })),
+      ...others.map((message): NewMessage => ({ kind: "new", message })),
+      ...notes,
+    ];
   }
 }

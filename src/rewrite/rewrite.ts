@@ -1,4 +1,4 @@
-import { ensure, pushTo } from "../collections.js";
+import { pushTo } from "../collections.js";
 import type { SessionWriter } from "../formats/shared/format.js";
 import { textLike } from "../formats/shared/media.js";
 import { type Change, insert, RawJson, type RecordView, remove, set, viewFrom } from "../json/change.js";
@@ -17,7 +17,7 @@ import {
   placesOf,
   type Row,
 } from "../transcript/outline.js";
-import { inEnvelope, inGroup } from "./envelopes.js";
+import { inEnvelope, inGroup, verbatim, withOwnFields } from "./envelopes.js";
 import { mendTextChanges, relabelChanges, retoolChanges, wrapInputChanges } from "./fix-changes.js";
 import { Insertions, type Side } from "./insertions.js";
 import { emptyCopyChanges, removalChanges, replacementChanges } from "./part-changes.js";
@@ -47,6 +47,8 @@ export class Rewrite {
   readonly #makers = new Map<Row, ((view: RecordView) => Change[])[]>();
   /** The rows inside each record that may change, by the start that they share with it. */
   readonly #items = new Map<number, Row[]>();
+  /** How many parts each row has, for the rows that lose some. */
+  readonly #partCounts = new Map<Row, number>();
   readonly #insertions: Insertions;
   readonly #session: SessionWriter | undefined;
   #usage: number | undefined;
@@ -82,6 +84,9 @@ export class Rewrite {
   }
 
   readonly #viewOf = (row: Row): RecordView => viewFrom(this.recordOf(row), pathTo(row));
+
+  readonly #isWholeRow = (parts: readonly Part[]): boolean =>
+    parts.length === this.#partCounts.get((parts[0] as Part).row);
 
   #make(row: Row, maker: (view: RecordView) => Change[]): void {
     pushTo(this.#makers, row, maker);
@@ -141,11 +146,11 @@ export class Rewrite {
 
   /** A row that loses all its parts goes. */
   #takeRemovals(removed: readonly Part[]): void {
-    const left = new Map<Row, number>();
-    for (const { row } of removed) left.set(row, ensure(left, row, () => 0) - 1);
+    const byRow = new Map<Row, Part[]>();
+    for (const part of removed) pushTo(byRow, part.row, part);
     for (const { parts } of removed.length > 0 ? this.transcript.outline.messages : [])
-      for (const { row } of parts) if (left.has(row)) left.set(row, ensure(left, row, () => 0) + 1);
-    for (const [row, count] of left) if (count === 0) this.#dropped.add(row);
+      for (const { row } of parts) if (byRow.has(row)) this.#partCounts.set(row, (this.#partCounts.get(row) ?? 0) + 1);
+    for (const [row, parts] of byRow) if (this.#isWholeRow(parts)) this.#dropped.add(row);
 
     const places = new Map<Row, Place[]>();
     for (const part of removed) {
@@ -156,14 +161,20 @@ export class Rewrite {
     for (const [row, own] of places) this.#make(row, (view) => removalChanges(own, view));
   }
 
+  /** The row with its envelope. */
+  #storedView(row: Row): RecordView {
+    return viewFrom(this.recordOf(row), pathTo({ ...row, inner: ROOT }));
+  }
+
   #beside(row: Row, side: Side, view: RecordView): unknown[] {
     const { groupKey } = this.transcript;
-    return this.#insertions.messages(row, side, this.store).map((message, index) => {
-      const stored = this.#session?.envelope(message, row, side, index, view) ?? message;
-      if (!row.inner && !groupKey) return stored;
-      const neighbour = this.recordOf(row).get(pathTo({ ...row, inner: ROOT }));
-      const record = inEnvelope(stored, row.inner ?? ROOT, neighbour);
-      return groupKey ? inGroup(record, groupKey, neighbour) : record;
+    return this.#insertions.messages(row, side, this.store, this.#isWholeRow).map((added, index) => {
+      if (added.kind === "moved") return verbatim(this.#storedView(added.from), ROOT);
+      const former = added.formerRow && this.#viewOf(added.formerRow);
+      const chained = this.#session?.envelope(added.message, row, side, index, former ?? view) ?? added.message;
+      const stored = former ? withOwnFields(chained, former) : chained;
+      const record = row.inner ? inEnvelope(stored, row.inner, this.#storedView(row)) : stored;
+      return groupKey ? inGroup(record, groupKey, this.#storedView(row)) : record;
     });
   }
 

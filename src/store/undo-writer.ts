@@ -10,7 +10,6 @@ export class UndoWriter {
   readonly #file: StagedFile | undefined;
   readonly #sink: Sink;
   readonly #entries: Sink;
-  readonly #rounds: number[] = [];
 
   constructor(readonly store: StoreWriter) {
     const { dryRun, mode } = store.options;
@@ -26,13 +25,9 @@ export class UndoWriter {
     this.#entries.copy(read, start, end);
   }
 
-  endRound(): void {
-    this.#entries.flush();
-    if (this.#sink.size > (this.#rounds.at(-1) ?? 0)) this.#rounds.push(this.#sink.size);
-  }
-
   finish(facts: Omit<UndoSummary, "rounds" | "spills">, durable: boolean): void {
-    const summary = { ...facts, rounds: this.#rounds, spills: [...this.store.used] };
+    this.#entries.flush();
+    const summary = { ...facts, rounds: [this.#sink.size], spills: [...this.store.used] };
     writeSummary(this.#sink, summary);
     this.#file?.finish({ durable });
     const path = this.store.stageRecord(recordName(summary), this.#sink.size);

@@ -1,11 +1,13 @@
 import type { Labels, LineEdit } from "../agents/agent.js";
 import { agentFor } from "../agents/index.js";
 import { pushTo } from "../collections.js";
+import type { Format } from "../formats/shared/format.js";
 import type { Source } from "../io/source.js";
 import type { Conversation } from "../layouts/conversations.js";
-import type { RecordOutcome, Rewrite } from "../rewrite/rewrite.js";
+import type { Plan } from "../passes/plan.js";
+import type { RecordOutcome } from "../rewrite/rewrite.js";
 import { headOf } from "../text.js";
-import type { Outcomes } from "./splicer.js";
+import type { RecordEdits } from "./record-writer.js";
 
 // The title and lineage by which a fork is told from its parent.
 
@@ -18,7 +20,7 @@ export const labelsOf = ({ format }: Conversation, source: Source): Labels =>
   agentFor(format)?.labelsOf?.(source) ?? {};
 
 /** Clients show the first prompt of a session that has no title. */
-export const promptTitle = ({ firstPrompt = "" }: Conversation): string =>
+const promptTitle = ({ firstPrompt = "" }: Conversation): string =>
   headOf(firstPrompt.trim().replace(/\s+/g, " "), PROMPT_CHARS).trimEnd();
 
 /** For the new session `id`, made from the one that is read from `source` and lies at `path`. */
@@ -28,16 +30,29 @@ export function forkLabels(parent: Conversation, source: Source, path: string, i
   return { title: `${title} (ctxwin ${mark})`.trim(), forkOf: parent.session?.id, parentPath: path };
 }
 
-/** A rewrite of `source` that also gives the session `id` its labels. */
-export function withLabels(rewrite: Rewrite, source: Source, id: string, labels: Labels): Outcomes {
-  return withLineEdits(rewrite, agentFor(rewrite.transcript.format)?.labelEdits?.(source, id, labels) ?? []);
+/** A session without a title goes by its first prompt. Where slimming may take that away, it becomes the title. */
+export function keptTitle(conversation: Conversation, source: Source, { edits }: Plan): Labels | undefined {
+  if (!conversation.session?.resumable || !edits.some(({ reason }) => reason.kind === "history")) return undefined;
+  const title = !labelsOf(conversation, source).title && promptTitle(conversation);
+  return title ? { title } : undefined;
 }
 
-export function withLineEdits(rewrite: Outcomes, all: readonly LineEdit[]): Outcomes {
+/** The edits of `source`, and those that give the session `id` its labels. */
+export function withLabels(
+  rewrite: RecordEdits,
+  format: Format,
+  source: Source,
+  id: string,
+  labels: Labels,
+): RecordEdits {
+  return withLineEdits(rewrite, agentFor(format)?.labelEdits?.(source, id, labels) ?? []);
+}
+
+export function withLineEdits(rewrite: RecordEdits, all: readonly LineEdit[]): RecordEdits {
   const edits = new Map<number, LineEdit[]>();
   for (const edit of all) pushTo(edits, edit.line, edit);
   return {
-    transcript: rewrite.transcript,
+    records: rewrite.records,
     outcome: (record) =>
       (edits.get(record.line) ?? []).reduce<RecordOutcome>(
         (outcome, { changes = [], after = [] }) => ({

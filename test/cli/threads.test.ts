@@ -1,13 +1,13 @@
 import { rmSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { DRAFTERS } from "../../src/commands/index.js";
-import { BlockReader, type Drafter } from "../../src/commands/sweep.js";
+import type { StartWorkers } from "../../src/commands/blocks.js";
+import { compactor } from "../../src/commands/compact.js";
+import { BlockProcessor } from "../../src/commands/process-records.js";
 import { blocksOf, linesOf } from "../../src/io/lines.js";
 import { Progress } from "../../src/io/progress.js";
 import { memorySource } from "../../src/io/source.js";
 import { resolvePolicy } from "../../src/policy/policy.js";
-import { type Hire, Task } from "../../src/writing/task.js";
 import { datasetRows } from "../bench/dataset.js";
 import { runWith } from "../support/faults.js";
 import { toJsonl } from "../support/files.js";
@@ -103,28 +103,26 @@ test.each([
   expect(dir.snapshot()).toEqual({ "a.jsonl": SOUND });
 });
 
-describe("a helper", () => {
+describe("a worker", () => {
   const path = () => new Workdir({ "a.jsonl": SOUND }).path("a.jsonl");
-  /** Drafts under another policy than the main thread's, so that the report shows whose work was taken. */
-  const hire =
-    (answers: (drafted: unknown) => unknown): Hire =>
+  /** Works under another policy than the main thread's, so that the report shows whose work was taken. */
+  const workers =
+    (answers: (result: unknown) => unknown): StartWorkers =>
     async (source) => {
       const job = { path: "a.jsonl", found: false, destination: { kind: "stdout" } } as const;
       const settings = { command: "compact", policy: resolvePolicy({ window: { maxMessages: 2 } }) } as const;
-      const task = new Task(job, settings, { source, packing: undefined, stats: undefined, mode: 0 }, new Progress());
-      const reader = new BlockReader(task, source);
-      const drafter = DRAFTERS.compact as Drafter<unknown>;
-      return [{ draft: async (block) => answers(await reader.draft(block, drafter)), dismiss() {} }];
+      const blocks = new BlockProcessor(compactor(job, settings, new Progress()), source);
+      return [{ process: async (block) => answers(await blocks.record(block)), stop() {} }];
     };
 
-  test("has its drafts taken, and not done again", async () => {
-    const { passes } = await run("compact", path(), { hire: hire(structuredClone) });
+  test("has its results taken, and not done again", async () => {
+    const { passes } = await run("compact", path(), { startWorkers: workers(structuredClone) });
     expect(passes.map(({ name }) => name)).toContain("window");
   });
 
   test("that fails leaves its blocks to the main thread", async () => {
     const file = path();
-    expect(await run("compact", file, { hire: hire(() => undefined) })).toEqual(await run("compact", file));
+    expect(await run("compact", file, { startWorkers: workers(() => undefined) })).toEqual(await run("compact", file));
   });
 });
 

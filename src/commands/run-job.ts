@@ -4,29 +4,31 @@ import { Interrupted, type Progress } from "../io/progress.js";
 import { keepHeapSmall } from "../io/v8-flags.js";
 import { withReadingRemarks } from "../report/advice.js";
 import { type CommandName, emptyFileReport, type FileReport } from "../report/types.js";
-import type { Hire, Job, Settings } from "../writing/task.js";
-import { type Outcome, Task } from "../writing/task.js";
-import { compact } from "./compact.js";
-import { draftingCuts } from "./cut.js";
+import type { Job, Outcome, Settings } from "../writing/job.js";
+import type { StartWorkers } from "./blocks.js";
+import { compactFile, compactor } from "./compact.js";
+import type { RecordProcessor } from "./process-records.js";
 import { restore } from "./restore.js";
-import { stats, surveying } from "./stats.js";
-import type { Drafter } from "./sweep.js";
-import { checking, validate } from "./validate.js";
+import type { Run } from "./run.js";
+import { statsGatherer, statsOfFile } from "./stats.js";
+import { validateFile, validator } from "./validate.js";
 
-const COMMANDS: Record<CommandName, (task: Task) => Promise<Outcome>> = {
-  compact,
-  repair: compact,
+const COMMANDS: Record<CommandName, (run: Run) => Promise<Outcome>> = {
+  compact: compactFile,
+  repair: compactFile,
   restore,
-  stats,
-  validate,
+  stats: statsOfFile,
+  validate: validateFile,
 };
 
-/** What a helper does with a block of a dataset, for the commands that have helpers. */
-export const DRAFTERS: Partial<Record<CommandName, Drafter<unknown>>> = {
-  compact: draftingCuts,
-  repair: draftingCuts,
-  stats: surveying,
-  validate: checking,
+type MakeProcessor = (job: Job, settings: Settings, progress: Progress) => RecordProcessor<unknown>;
+
+/** The part of each command that a worker thread runs on its blocks of a dataset. */
+export const PROCESSORS: Partial<Record<CommandName, MakeProcessor>> = {
+  compact: compactor,
+  repair: compactor,
+  stats: statsGatherer,
+  validate: validator,
 };
 
 const SAMPLE_BYTES = 4096;
@@ -41,14 +43,19 @@ function isOtherText(job: Job, report: FileReport, { source }: Input): boolean {
 }
 
 /** One command on one file. A failure becomes the file's status, so that it stops no other file. */
-export async function runJob(job: Job, settings: Settings, progress: Progress, hire?: Hire): Promise<FileReport> {
+export async function runJob(
+  job: Job,
+  settings: Settings,
+  progress: Progress,
+  startWorkers?: StartWorkers,
+): Promise<FileReport> {
   const skipped = settings.strict ? "failed" : "skipped";
   let input: Input | undefined;
   try {
     await progress.pause();
     input = await openInput(job.path, progress);
     await keepHeapSmall(input.source.size);
-    const outcome = await COMMANDS[settings.command](new Task(job, settings, input, progress, hire));
+    const outcome = await COMMANDS[settings.command]({ job, settings, input, progress, startWorkers });
     const report = withReadingRemarks({ ...emptyFileReport(job.path), ...outcome });
     return isOtherText(job, report, input)
       ? { ...emptyFileReport(job.path), status: skipped, error: "not JSON." }

@@ -3,16 +3,16 @@ import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
 import type { Worker } from "node:worker_threads";
 import { sumOf } from "../collections.js";
+import type { BlockWorker, StartWorkers } from "../commands/blocks.js";
 import { STDIN } from "../io/input.js";
 import { statOf } from "../io/paths.js";
 import { Interrupted, onSignals, Progress, SIGNALS } from "../io/progress.js";
 import { compileCheaply } from "../io/v8-flags.js";
 import { MIB } from "../limits.js";
 import type { FileReport } from "../report/types.js";
-import type { Helper, Hire, Job, Settings } from "../writing/task.js";
-import { type BlockTask, helperIn } from "./helpers.js";
-import type { ProgressBar } from "./progress-bar.js";
-import { takeJobs, type WorkerTask } from "./take-jobs.js";
+import type { Job, Settings } from "../writing/job.js";
+import { type BlockWorkerData, blockWorkerIn } from "./block-worker.js";
+import { type JobQueue, takeJobs } from "./job-queue.js";
 
 /** A thread repays its start-up on about this much input. */
 const BYTES_PER_THREAD = 16 * MIB;
@@ -28,25 +28,31 @@ const threadsFor = (bytes: number): number => Math.min(availableParallelism(), M
 const defaultThreads = (jobs: readonly Job[]): number =>
   threadsFor(sumOf(jobs, ({ path }) => FILE_OVERHEAD_BYTES + (statOf(path)?.size ?? 0)));
 
-async function startWorker(task: WorkerTask | BlockTask): Promise<Worker> {
+async function startThread(workerData: JobQueue | BlockWorkerData): Promise<Worker> {
   const { Worker } = await import("node:worker_threads");
-  const worker = new Worker(createRequire(import.meta.url).resolve("./worker.cjs"), { workerData: task });
+  const worker = new Worker(createRequire(import.meta.url).resolve("./worker.cjs"), { workerData });
   return worker.on("online", compileCheaply);
 }
 
-async function inWorker(task: WorkerTask): Promise<[number, FileReport][]> {
-  const [reports] = await once(await startWorker(task), "message");
+async function inWorker(queue: JobQueue): Promise<[number, FileReport][]> {
+  const [reports] = await once(await startThread(queue), "message");
   return reports;
 }
 
 /** For a job that has the threads to itself. */
-function hiringFor(job: Job, settings: Settings, wanted: number | undefined): Hire {
+function workersFor(job: Job, settings: Settings, wanted: number | undefined): StartWorkers {
   return async ({ fd, size }) => {
     if (fd === undefined) return [];
     const threads = wanted ?? Math.min(threadsFor(size), MAX_DATASET_THREADS);
-    const start = (): Promise<Helper> => startWorker({ job, settings, fd, size }).then(helperIn);
+    const start = (): Promise<BlockWorker> =>
+      startThread({ kind: "blocks", job, settings, fd, size }).then(blockWorkerIn);
     return Promise.all(Array.from({ length: threads - 1 }, start));
   };
+}
+
+export interface ProgressDisplay {
+  show(text: string, share: number): void;
+  clear(): void;
 }
 
 /** The reports come back in the jobs' order, however many threads share the work. */
@@ -54,25 +60,32 @@ export async function runJobs(
   jobs: readonly Job[],
   settings: Settings,
   wanted: number | undefined,
-  progressBar: ProgressBar,
+  progressBar: ProgressDisplay,
 ): Promise<FileReport[]> {
   const readsStdin = jobs.some(({ path }) => path === STDIN);
   const threads = jobs.length === 1 || readsStdin ? 1 : Math.min(jobs.length, wanted ?? defaultThreads(jobs));
-  const task: WorkerTask = { jobs, settings, stop: sharedCounter(), next: sharedCounter(), done: sharedCounter() };
+  const queue: JobQueue = {
+    kind: "jobs",
+    jobs,
+    settings,
+    stop: sharedCounter(),
+    next: sharedCounter(),
+    done: sharedCounter(),
+  };
   const showFiles = (): void =>
-    progressBar.show(`${task.done[0]} of ${jobs.length} files`, (task.done[0] ?? 0) / jobs.length);
+    progressBar.show(`${queue.done[0]} of ${jobs.length} files`, (queue.done[0] ?? 0) / jobs.length);
   const progress = new Progress(
-    task.stop,
+    queue.stop,
     jobs.length === 1 ? (activity, share) => progressBar.show(activity, share) : showFiles,
   );
-  const hire = jobs.length === 1 ? hiringFor(jobs[0] as Job, settings, wanted) : undefined;
+  const startWorkers = jobs.length === 1 ? workersFor(jobs[0] as Job, settings, wanted) : undefined;
 
   // A signal becomes an orderly stop, so that no temp file stays behind.
-  const restoreSignals = onSignals((signal) => Atomics.store(task.stop, 0, SIGNALS[signal]));
+  const restoreSignals = onSignals((signal) => Atomics.store(queue.stop, 0, SIGNALS[signal]));
   try {
-    const workers = Array.from({ length: threads - 1 }, () => inWorker(task));
-    const shares = await Promise.all([...workers, takeJobs(task, progress, showFiles, hire)]);
-    if (task.stop[0]) throw new Interrupted(task.stop[0]);
+    const workers = Array.from({ length: threads - 1 }, () => inWorker(queue));
+    const shares = await Promise.all([...workers, takeJobs(queue, progress, showFiles, startWorkers)]);
+    if (queue.stop[0]) throw new Interrupted(queue.stop[0]);
     return shares
       .flat()
       .sort(([a], [b]) => a - b)

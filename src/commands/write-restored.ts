@@ -6,14 +6,18 @@ import { STDOUT } from "../io/output.js";
 import { realTarget } from "../io/paths.js";
 import { type Source, sha256Of } from "../io/source.js";
 import type { Conversation } from "../layouts/conversations.js";
+import type { FileReader } from "../layouts/file-reader.js";
 import { Tally } from "../report/tally.js";
-import { Rewrite } from "../rewrite/rewrite.js";
 import { StoreWriter } from "../store/store.js";
 import { UndoWriter } from "../store/undo-writer.js";
-import { forkLabels, labelsOf, withLabels, withLineEdits } from "./labels.js";
-import { type Outcomes, Splicer } from "./splicer.js";
-import { Target } from "./target.js";
-import type { Outcome, Task } from "./task.js";
+import type { Outcome } from "../writing/job.js";
+import { forkLabels, labelsOf, withLabels, withLineEdits } from "../writing/labels.js";
+import type { RecordEdits } from "../writing/record-writer.js";
+import { RecordWriter } from "../writing/record-writer.js";
+import { Splicer } from "../writing/splicer.js";
+import { Target } from "../writing/target.js";
+import type { Run } from "./run.js";
+import { contextFor, readerFor } from "./run.js";
 
 /** What undoing a run gave. */
 export interface Restored {
@@ -29,18 +33,18 @@ export interface Restored {
 }
 
 /** Restoring goes by bytes, so a file that only `--from` could read comes back too, without figures. */
-async function* readableConversations(task: Task, source: Source): AsyncGenerator<Conversation, undefined> {
+async function* readableConversations(reader: FileReader, source: Source): AsyncGenerator<Conversation, undefined> {
   try {
-    yield* task.conversations(source, task.layoutOf(source));
+    yield* reader.conversations(source);
   } catch (error) {
     if (!(error instanceof CtxwinError)) throw error;
   }
 }
 
-async function read(task: Task, source: Source): Promise<{ first: Conversation | undefined; tally: Tally }> {
+async function read(reader: FileReader, source: Source): Promise<{ first: Conversation | undefined; tally: Tally }> {
   const tally = new Tally();
   let first: Conversation | undefined;
-  for await (const conversation of readableConversations(task, source)) {
+  for await (const conversation of readableConversations(reader, source)) {
     first ??= conversation;
     tally.addInput(conversation);
   }
@@ -48,38 +52,42 @@ async function read(task: Task, source: Source): Promise<{ first: Conversation |
 }
 
 /** A store that can only be read still serves to restore. */
-function writerFor(store: string, { input, settings }: Task): StoreWriter | undefined {
+function writerFor(store: string, mode: number, dryRun: boolean | undefined): StoreWriter | undefined {
   try {
     accessSync(store, constants.W_OK);
   } catch {
     return undefined;
   }
-  return new StoreWriter(store, { mode: input.mode, dryRun: settings.dryRun, remedy: "Free some room there." });
+  return new StoreWriter(store, { mode, dryRun, remedy: "Free some room there." });
 }
 
 /**
  * Writes the restored transcript. A session that has grown, or is forked, keeps or gets an id of its own. The earlier
  * run's record then no longer matches it, so that change gets a record too.
  */
-export async function deliver(task: Task, { source, grown, tailStart, keptId, earlier }: Restored): Promise<Outcome> {
-  const { job, input, progress } = task;
-  const { first, tally } = await read(task, source);
-  const compacted = await read(task, input.source);
-  const target = new Target(task, first?.format);
-  const store = earlier && writerFor(earlier.store, task);
+export async function deliver(
+  { job, settings, input, progress }: Run,
+  { source, grown, tailStart, keptId, earlier }: Restored,
+): Promise<Outcome> {
+  const reader = readerFor(job.path, settings, progress, contextFor(job.path, settings), "check");
+  const { first, tally } = await read(reader, source);
+  const compacted = await read(reader, input.source);
+  const target = new Target(job, settings, input, first?.format);
+  const store = earlier && writerFor(earlier.store, input.mode, settings.dryRun);
   const undo = store && new UndoWriter(store);
   const outputHash = undo && target.output.sink.hashed();
   const splicer = new Splicer(source, target.output.sink, undo);
+  const records = new RecordWriter(source, progress);
 
-  const relabelled = (conversation: Conversation, id: string | undefined): Outcomes => {
+  const relabelled = (conversation: Conversation, id: string | undefined): RecordEdits => {
     const { outline } = conversation;
-    const rewrite = new Rewrite(conversation, { edits: [], outline }, splicer.records.view, undefined, id);
+    const rewrite = records.editsFor(conversation, { edits: [], outline }, undefined, id);
     if (!id || !compacted.first) return rewrite;
     const labels = target.newId
       ? forkLabels(compacted.first, input.source, resolve(job.path), id)
       : labelsOf(compacted.first, input.source);
     // A title alone is in the restored file already.
-    return labels.forkOf ? withLabels(rewrite, source, id, labels) : rewrite;
+    return labels.forkOf ? withLabels(rewrite, conversation.format, source, id, labels) : rewrite;
   };
 
   try {
@@ -87,7 +95,7 @@ export async function deliver(task: Task, { source, grown, tailStart, keptId, ea
     const sessionId = target.newId ?? keptId;
     if (first?.session && (grown || sessionId)) {
       const tail = grown ? agentFor(first.format)?.tailEdits?.(source, tailStart ?? source.size) : undefined;
-      await splicer.applyAll(withLineEdits(relabelled(first, sessionId), tail ?? []), first.records, progress);
+      await records.write([withLineEdits(relabelled(first, sessionId), tail ?? [])], splicer.splice);
     }
     splicer.finish();
     const bytesOnDisk = await target.output.finish();
@@ -99,7 +107,7 @@ export async function deliver(task: Task, { source, grown, tailStart, keptId, ea
       undo?.finish({ input: from, output: to, sessionId, relabelled: true }, target.inPlace);
     }
     await progress.pause();
-    target.refuseIfChanged();
+    target.refuseIfInUse();
     store?.commit(target.inPlace);
     const written = await target.commit(bytesOnDisk);
     return {

@@ -1,9 +1,11 @@
-import { runJob } from "../commands/index.js";
+import type { StartWorkers } from "../commands/blocks.js";
+import { runJob } from "../commands/run-job.js";
 import { Interrupted, Progress } from "../io/progress.js";
 import type { FileReport } from "../report/types.js";
-import type { Hire, Job, Settings } from "../writing/task.js";
+import type { Job, Settings } from "../writing/job.js";
 
-export interface WorkerTask {
+export interface JobQueue {
+  kind: "jobs";
   jobs: readonly Job[];
   settings: Settings;
   /** Shared counters: the flag that stops the work, the next job to take, and the jobs done. */
@@ -14,16 +16,16 @@ export interface WorkerTask {
 
 /** Takes jobs from the shared counter until none is left. The main thread runs this too. */
 export async function takeJobs(
-  task: WorkerTask,
-  progress = new Progress(task.stop),
+  queue: JobQueue,
+  progress = new Progress(queue.stop),
   onDone = (): void => {},
-  hire?: Hire,
+  startWorkers?: StartWorkers,
 ): Promise<[number, FileReport][]> {
   const reports: [number, FileReport][] = [];
   try {
-    for (let index = Atomics.add(task.next, 0, 1); index < task.jobs.length; index = Atomics.add(task.next, 0, 1)) {
-      reports.push([index, await runJob(task.jobs[index] as Job, task.settings, progress, hire)]);
-      Atomics.add(task.done, 0, 1);
+    for (let index = Atomics.add(queue.next, 0, 1); index < queue.jobs.length; index = Atomics.add(queue.next, 0, 1)) {
+      reports.push([index, await runJob(queue.jobs[index] as Job, queue.settings, progress, startWorkers)]);
+      Atomics.add(queue.done, 0, 1);
       onDone();
     }
   } catch (error) {

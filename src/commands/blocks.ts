@@ -1,0 +1,69 @@
+import { type Block, blocksOf } from "../io/lines.js";
+import type { Progress } from "../io/progress.js";
+import type { Source } from "../io/source.js";
+import { MIB } from "../limits.js";
+
+// Shares a dataset among threads in blocks of lines, and gives their results in file order.
+
+export const BLOCK_BYTES = MIB / 2;
+/** A small file is cut finer, so that each thread has some of it. */
+const MIN_BLOCKS_PER_THREAD = 8;
+/** A worker's next blocks wait for it, since the main thread hands out more only between its own. */
+const BLOCKS_PER_WORKER = 4;
+/** How far the work may run ahead of the oldest unfinished block, which bounds memory. */
+const MAX_BLOCKS_AHEAD = 48;
+
+/** Another thread, which works on blocks of one dataset. */
+export interface BlockWorker {
+  /** Gives undefined for a block that it could not do. */
+  process(block: Block): Promise<unknown>;
+  stop(): void;
+}
+
+/** Starts the workers that a dataset is to have, if any. */
+export type StartWorkers = (dataset: Source) => Promise<BlockWorker[]>;
+
+/** A block that has been handed out. */
+interface Assignment<Result> {
+  block: Block;
+  /** Set while a worker has it. */
+  pending?: { worker: BlockWorker; done: Promise<void> };
+  result?: Result;
+}
+
+function assign<Result>(worker: BlockWorker, block: Block): Assignment<Result> {
+  const done = worker.process(block).then((result) => {
+    assignment.result = result as Result | undefined;
+    assignment.pending = undefined;
+  });
+  const assignment: Assignment<Result> = { block, pending: { worker, done } };
+  return assignment;
+}
+
+/** The blocks in file order, each with its result if it has one. Rather than wait, this thread does some by `process`. */
+export async function* processBlocks<Result>(
+  source: Source,
+  workers: readonly BlockWorker[],
+  process: (block: Block) => Promise<Result | undefined>,
+  progress: Progress,
+): AsyncGenerator<{ block: Block; result?: Result }> {
+  const blocks = blocksOf(source, Math.min(BLOCK_BYTES, source.size / MIN_BLOCKS_PER_THREAD / (workers.length + 1)));
+  const queue: Assignment<Result>[] = [];
+  const nextBlock = (): Block | undefined => (queue.length < MAX_BLOCKS_AHEAD ? blocks.next().value : undefined);
+  const keepBusy = (worker: BlockWorker): void => {
+    const held = queue.filter(({ pending }) => pending?.worker === worker).length;
+    for (let count = held; count < BLOCKS_PER_WORKER; count++) {
+      const block = nextBlock();
+      if (block) queue.push(assign(worker, block));
+    }
+  };
+  for (workers.forEach(keepBusy); queue[0]; workers.forEach(keepBusy)) {
+    const [{ pending, block: oldest }] = queue;
+    const block = pending && nextBlock();
+    if (block) queue.push({ block, result: await process(block) });
+    else if (pending) await pending.done;
+    else yield queue.shift() as Assignment<Result>;
+    // The pause also lets the workers' answers in.
+    await progress.pause("working", oldest.start / source.size);
+  }
+}

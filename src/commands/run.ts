@@ -1,0 +1,49 @@
+import { basename } from "node:path";
+import { type EngineContext, measuringFor } from "../engine/context.js";
+import type { Input } from "../io/input.js";
+import type { Progress } from "../io/progress.js";
+import { FileReader } from "../layouts/file-reader.js";
+import { RecordViewer } from "../layouts/record-viewer.js";
+import { tokenCounter } from "../policy/tokenizer.js";
+import { formatNamed } from "../reading/formats.js";
+import { SpillFinder } from "../store/locate.js";
+import { rememberingRecent } from "../transcript/tokens.js";
+import type { Job, Settings } from "../writing/job.js";
+import type { StartWorkers } from "./blocks.js";
+
+/** What a command is given: one open file, and what to do with it. */
+export interface Run {
+  job: Job;
+  settings: Settings;
+  input: Input;
+  progress: Progress;
+  /** Given where the file may use other threads. */
+  startWorkers?: StartWorkers;
+}
+
+/** The engine's context for the file at `path`, as long as nothing is to be stored. */
+export function contextFor(path: string, { policy, spillDir }: Settings): EngineContext {
+  const spills = new SpillFinder(path, spillDir);
+  const count = tokenCounter(policy.tokenizer);
+  return {
+    policy,
+    count: policy.tokenizer === "estimate" ? count : rememberingRecent(count),
+    prefix: null,
+    spillExists: (pointer) => spills.find(pointer) !== undefined,
+  };
+}
+
+/** A reader for the file at `path`. Outlines that are to be planned on hold more than those that are only checked. */
+export function readerFor(
+  path: string,
+  { from, policy: { messagesAt, groupBy, textCalls } }: Settings,
+  progress: Progress,
+  context: EngineContext,
+  purpose: "check" | "plan",
+): FileReader {
+  return new FileReader(
+    { format: formatNamed(from), messagesAt, groupBy, textCalls, fileName: basename(path) },
+    (source) => measuringFor(context, purpose === "plan" ? new RecordViewer(source.cursor()).view : undefined),
+    progress,
+  );
+}

@@ -1,0 +1,46 @@
+import { on } from "node:events";
+import type { MessagePort, Worker } from "node:worker_threads";
+import type { BlockWorker } from "../commands/blocks.js";
+import { BlockProcessor } from "../commands/process-records.js";
+import { PROCESSORS } from "../commands/run-job.js";
+import { Progress } from "../io/progress.js";
+import { fileSource } from "../io/source.js";
+import type { Job, Settings } from "../writing/job.js";
+
+// The two ends of a thread that works on blocks of a dataset.
+
+export interface BlockWorkerData {
+  kind: "blocks";
+  job: Job;
+  settings: Settings;
+  /** The dataset, which stays the main thread's to close. */
+  fd: number;
+  size: number;
+}
+
+/** Answers each block with its result, in order. */
+export async function serveBlocks({ job, settings, fd, size }: BlockWorkerData, port: MessagePort): Promise<void> {
+  const processor = PROCESSORS[settings.command]?.(job, settings, new Progress());
+  const blocks = processor && new BlockProcessor(processor, fileSource(fd, size));
+  for await (const [block] of on(port, "message")) port.postMessage(await blocks?.record(block));
+}
+
+/** A thread that dies, as for want of memory, leaves its blocks to the main thread. */
+export function blockWorkerIn(thread: Worker): BlockWorker {
+  const waiting: ((result?: unknown) => void)[] = [];
+  let isGone = false;
+  thread.on("message", (result) => waiting.shift()?.(result));
+  thread.on("error", (error) => {
+    if (process.env.CTXWIN_DEBUG) console.error(error);
+    isGone = true;
+    for (const answer of waiting.splice(0)) answer();
+  });
+  return {
+    async process(block) {
+      if (isGone) return undefined;
+      thread.postMessage(block);
+      return new Promise((answer) => waiting.push(answer));
+    },
+    stop: () => void thread.terminate(),
+  };
+}
