@@ -54,7 +54,8 @@ export function describePolicy(policy: Policy): string {
 export function planningFor(policy: Policy, view: (row: Row) => RecordView): MeasureOptions["planning"] {
   return {
     evictOver: policy.evict.asNeeded ? LAST_RESORT_CHARS : maxCharsOf(policy),
-    view: policy.pruneInputs || policy.fold || hasBudget(policy) ? view : undefined,
+    movesInputs: Boolean(policy.pruneInputs || policy.fold || hasBudget(policy)),
+    view,
   };
 }
 

@@ -31,6 +31,8 @@ export interface Row extends Span {
   /** Set where it lies inside a session's record, which can neither lose it nor gain a neighbour for it. */
   nested?: boolean;
   use: RowUse;
+  /** Written by a plugin inside the agent, which may keep its spills anywhere. */
+  byPlugin?: boolean;
   /** Second copies of a result, which only the client's display reads. */
   copies?: readonly CopyLocator[];
   /** The client also reads state from the copy when it resumes, so it goes only with its result. */

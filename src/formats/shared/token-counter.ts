@@ -9,8 +9,10 @@ export interface MeasureOptions {
   planning?: {
     /** Results longer than this may be evicted. */
     evictOver: number;
-    /** Given where inputs may move or calls fold, since they are stored as they were written. */
-    view?: (row: Row) => RecordView;
+    /** Calls' large inputs may move to the store. */
+    movesInputs: boolean;
+    /** Reads a record again, for content that is stored or quoted as it was written. */
+    view: (row: Row) => RecordView;
   };
 }
 

@@ -70,7 +70,7 @@ export function callPart(
   if (planning && !call.invalidArguments) call.target = targetOf(isEncoded ? decoded : value);
   if (reread) call.reread = reread;
   if (stub) call.stub = stub;
-  else if (reread && input.length >= MIN_VALUE_CHARS && !call.invalidArguments)
+  else if (reread && planning?.movesInputs && input.length >= MIN_VALUE_CHARS && !call.invalidArguments)
     call.movable = isEncoded ? movableIn(input, decoded) : movableIn(inputJson(reread(row), call));
   return call;
 }
