@@ -46,6 +46,12 @@ export function label(text: string, length = 80): string {
   return printable(text.length > length ? `${headOf(text, length)}…` : text);
 }
 
+/** For a name or id in a finding. A model may write its arguments there, so it ends where a name would. */
+export function identifier(text: string): string {
+  const name = /^[\w.:/|@#+-]*/.exec(text)?.[0] ?? "";
+  return label(name === text ? name : `${name}…`);
+}
+
 export function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }

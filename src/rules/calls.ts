@@ -1,4 +1,4 @@
-import { headOf, label } from "../text.js";
+import { headOf, identifier } from "../text.js";
 import type { Action } from "../transcript/edits.js";
 import { type CallPart, partsOf, placeOf } from "../transcript/outline.js";
 import { INTERRUPTED } from "../transcript/stubs.js";
@@ -78,10 +78,10 @@ export const reusedCallId: Rule = {
       firstUses.set(id, call);
       const fix: Problem["fix"] = {
         actions: [{ op: "rename", part: call, id }],
-        summary: `renamed the pair to ${label(id)}`,
+        summary: `renamed the pair to ${identifier(id)}`,
       };
       return [
-        problemAt(call, `call id ${label(call.id)} was already used in ${placeOf((first as CallPart).row)}`, fix),
+        problemAt(call, `call id ${identifier(call.id)} was already used in ${placeOf((first as CallPart).row)}`, fix),
       ];
     });
   },

@@ -1,4 +1,5 @@
 import { plural } from "../text.js";
+import type { Action } from "../transcript/edits.js";
 import { defectRule, type Rule } from "./rule.js";
 
 export const invalidJson: Rule = defectRule("invalid-json", "error", ({ row, mended, salvage = [] }) =>
@@ -15,10 +16,12 @@ export const invalidJson: Rule = defectRule("invalid-json", "error", ({ row, men
       : { actions: [{ op: "drop", row }], summary: "dropped the line" },
 );
 
-export const missingHeader: Rule = defectRule("missing-header", "warning", ({ row, salvage = [] }) => ({
-  actions: [{ op: "prepend", row, records: salvage }],
-  summary: "wrote a new one",
-}));
+export const missingHeader: Rule = defectRule("missing-header", "warning", ({ row, salvage = [], replaces }) => {
+  const prepend: Action = { op: "prepend", row, records: salvage };
+  return replaces
+    ? { actions: [prepend, { op: "drop", row: replaces }], summary: "moved the header to the top" }
+    : { actions: [prepend], summary: "wrote a new one" };
+});
 
 export const malformedMessage: Rule = defectRule("malformed-message", "error", ({ row }) => ({
   actions: [{ op: "drop", row }],

@@ -4,11 +4,13 @@ import { callLabel, type Problem, problemAt, type Rule } from "./rule.js";
 export const emptyContent: Rule = {
   name: "empty-content",
   severity: "warning",
-  check({ messages }, { count }) {
+  check({ messages, traits }, { count }) {
+    const allowsWhitespace = traits.heals?.includes("whitespace-reply");
     const problems: Problem[] = [];
     for (const { parts, role } of messages) {
       for (const part of parts) {
         if (part.kind === "text" && part.blank) {
+          if (allowsWhitespace && role === "assistant" && part.tokens > 0) continue;
           const message = parts.length === 1 ? `the ${role} message is empty` : "a text block is blank";
           problems.push({
             row: part.row,

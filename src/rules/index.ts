@@ -13,13 +13,13 @@ import {
   unknownMessage,
 } from "./defects.js";
 import { emptyContent } from "./empty-content.js";
-import { mediaCount, mediaSize, mediaType, requestSize } from "./media.js";
+import { mediaCount, mediaData, mediaSize, mediaType, requestSize } from "./media.js";
 import { missingSpill } from "./missing-spill.js";
 import { cacheMarks, duplicateItemId, emptyCalls, roleOrder, serverPair, splitResults } from "./order.js";
 import { overBudget } from "./over-budget.js";
 import { duplicateResult, misplacedResult, orphanResult } from "./results.js";
 import type { Rule } from "./rule.js";
-import { unsignedCall, unsignedThinking } from "./signatures.js";
+import { foreignReasoning, unsignedCall, unsignedThinking } from "./signatures.js";
 import { callId, toolName } from "./spelling.js";
 
 /** In the order in which `repair` fixes them, since a fault often causes findings of the rules after it. */
@@ -43,10 +43,12 @@ export const RULES: readonly Rule[] = [
   callId,
   toolName,
   unsignedThinking,
+  foreignReasoning,
   unsignedCall,
   emptyCalls,
   duplicateItemId,
   cacheMarks,
+  mediaData,
   mediaType,
   mediaSize,
   mediaCount,

@@ -1,8 +1,8 @@
 import { memoised, sumOf } from "../collections.js";
-import { label, plural } from "../text.js";
+import { identifier, plural } from "../text.js";
 import type { Action } from "../transcript/edits.js";
 import { type Medium, type Message, type Outline, type Part, totalTokens } from "../transcript/outline.js";
-import { mediumNote } from "../transcript/stubs.js";
+import { mediumNote, NO_IMAGE } from "../transcript/stubs.js";
 import { CHARS_PER_TOKEN } from "../transcript/tokens.js";
 import { type Problem, providerRule, type Rule, type RuleContext } from "./rule.js";
 
@@ -65,7 +65,7 @@ function problemWith(held: readonly Held[], message: string, context: RuleContex
   return held[0] ? [{ row: held[0].part.row, message, fix: moving(held, context) }] : [];
 }
 
-/** The fewest media, oldest first, that free `excess`. One that would free it alone spares the smaller ones before it. */
+/** The fewest media, oldest first, that free `excess`. Smaller ones stay where a later one frees enough without them. */
 function oldestFreeing(held: readonly Held[], excess: number, weigh: (each: Held) => number): Held[] {
   let [freed, count] = [0, 0];
   while (freed < excess && count < held.length) freed += weigh(held[count++] as Held);
@@ -73,12 +73,27 @@ function oldestFreeing(held: readonly Held[], excess: number, weigh: (each: Held
     .slice(0, count)
     .reverse()
     .filter((each) => {
-      const isSpared = freed - weigh(each) >= excess;
-      if (isSpared) freed -= weigh(each);
-      return !isSpared;
+      const mayStay = freed - weigh(each) >= excess;
+      if (mayStay) freed -= weigh(each);
+      return !mayStay;
     });
   return needed.reverse();
 }
+
+/** No provider takes these, so the rule needs none to be named. */
+export const mediaData: Rule = {
+  name: "media-data",
+  severity: (_, provider) => (provider ? "error" : "warning"),
+  check: ({ messages }, context) =>
+    allMedia(messages)
+      .filter(({ medium }) => medium.damaged)
+      .flatMap((held): Problem[] => {
+        const message = held.medium.chars === 0 ? "an image has no data" : "an image's data is not base64";
+        if (!held.medium.path) return problemWith([held], message, context);
+        const actions: Action[] = [{ op: "move-medium", ...held, text: NO_IMAGE }];
+        return [{ row: held.part.row, message, fix: { actions, summary: "put a note in its place" } }];
+      }),
+};
 
 export const mediaType: Rule = providerRule("media-type", ({ messages }, { imageTypes, title }, context) =>
   (imageTypes ? allMedia(messages).filter(isImage) : []).flatMap((held): Problem[] => {
@@ -87,9 +102,9 @@ export const mediaType: Rule = providerRule("media-type", ({ messages }, { image
     const isOpen = declared === "image" || declared === "*" || (declared === "" && !place);
     const format = actual ?? (isOpen ? undefined : declared);
     if (format && !imageTypes?.includes(format))
-      return problemWith([held], `an image is ${label(format)}, which ${title} does not take`, context);
+      return problemWith([held], `an image is ${identifier(format)}, which ${title} does not take`, context);
     if (!actual || isOpen || actual === declared) return [];
-    const message = `an image is declared as ${label(declared) || "nothing"}, but its bytes are ${actual}`;
+    const message = `an image is declared as ${identifier(declared) || "nothing"}, but its bytes are ${actual}`;
     if (!place) return problemWith([held], message, context);
     return [
       { row: held.part.row, message, fix: { actions: [{ op: "relabel", ...held }], summary: "corrected its type" } },

@@ -1,3 +1,4 @@
+import { isAbsolute } from "node:path";
 import { label } from "../text.js";
 import { partsWithPointers, pointersOf } from "../transcript/outline.js";
 import type { Rule } from "./rule.js";
@@ -8,6 +9,8 @@ export const missingSpill: Rule = {
   check: ({ messages }, { spillExists }) =>
     partsWithPointers(messages).flatMap((part) =>
       pointersOf(part)
+        // A plugin's relative pointer starts from where the agent ran, not from the session's file.
+        .filter((pointer) => !part.row.byPlugin || isAbsolute(pointer))
         .filter((pointer) => !spillExists(pointer))
         .map((pointer) => ({ row: part.row, message: `${label(pointer, 200)} is not in the store` })),
     ),

@@ -1,4 +1,4 @@
-import { label } from "../text.js";
+import { identifier } from "../text.js";
 import { type Action, insertNote, newPart } from "../transcript/edits.js";
 import {
   type CallPart,
@@ -107,8 +107,8 @@ export const duplicateItemId: Rule = providerRule("duplicate-item-id", (outline,
     return [
       {
         row,
-        message: `an earlier item has the id ${label(id)} too`,
-        fix: { actions: [{ op: "set", row, path, value }], summary: `renamed it to ${label(value)}` },
+        message: `an earlier item has the id ${identifier(id)} too`,
+        fix: { actions: [{ op: "set", row, path, value }], summary: `renamed it to ${identifier(value)}` },
       },
     ];
   });

@@ -24,7 +24,8 @@ interface Step {
 
 export interface Placement {
   steps: ReadonlyMap<CallPart, Step>;
-  misplaced: ResultPart[];
+  /** Results that do not directly follow their call, further results for an answered call included. */
+  misplaced: Set<ResultPart>;
   /** Calls without a result that the conversation has moved on from, and those that it ends on. */
   unanswered: CallPart[];
   pending: CallPart[];
@@ -32,7 +33,7 @@ export interface Placement {
 
 export function placeResults({ messages, traits: { adjacency } }: Outline): Placement {
   const steps = new Map<CallPart, Step>();
-  const misplaced: ResultPart[] = [];
+  const misplaced = new Set<ResultPart>();
   const demandsNext = adjacency === "strict" || adjacency === "merged";
   let step: Step | undefined;
 
@@ -56,13 +57,8 @@ export function placeResults({ messages, traits: { adjacency } }: Outline): Plac
       if (part.kind !== "result") step.open &&= adjacency !== "merged";
       else if (part.call && step.open && steps.get(part.call) === step) {
         if (part.call.result === part && !step.passed) step.tail = part;
-      } else if (
-        part.call?.result === part &&
-        !part.call.server &&
-        part.call.stays !== "always" &&
-        adjacency !== "none"
-      ) {
-        misplaced.push(part);
+      } else if (part.call && !part.call.server && part.call.stays !== "always" && adjacency !== "none") {
+        misplaced.add(part);
       }
     }
   }

@@ -1,30 +1,58 @@
 import { pushTo } from "../collections.js";
-import { type CallPart, partsOf, placeOf } from "../transcript/outline.js";
+import { holdsUserWords } from "../tables/tools.js";
+import { exactPayload } from "../transcript/contents.js";
+import { type Action, insertNote } from "../transcript/edits.js";
+import { type CallPart, partsOf, placeOf, type ResultPart } from "../transcript/outline.js";
+import { quotedResult } from "../transcript/stubs.js";
 import { answer } from "./placement.js";
-import { callLabel, problemAt, type Rule } from "./rule.js";
+import { callLabel, type Problem, problemAt, type Rule, type RuleContext } from "./rule.js";
+
+/** Takes a result out. One that holds the user's words stays as a quotation, since no call can bring those back. */
+function dropOrQuote(result: ResultPart, summary: string, { count }: RuleContext): Problem["fix"] {
+  const removal: Action = { op: "remove", parts: [result] };
+  if (!holdsUserWords(result) || !result.reread) return { actions: [removal], summary };
+  const quotation = quotedResult(exactPayload(result, result.reread(result.row)).text);
+  return {
+    actions: [removal, insertNote(quotation, "user", "after", result, count)],
+    summary: "kept the user's words in it as quoted text",
+  };
+}
+
+/** Of a call's results, the first real one stays. Failing that, a "pending" says more than a stand-in. */
+const bestOf = (results: readonly ResultPart[]): ResultPart =>
+  results.find(({ provisional }) => !provisional) ??
+  results.findLast(({ provisional }) => provisional === "pending") ??
+  (results[0] as ResultPart);
 
 export const duplicateResult: Rule = {
   name: "duplicate-result",
   severity: "error",
-  check: ({ messages }) =>
-    partsOf(messages, "result")
-      .filter((result) => result.call && result.call.result !== result && !result.partial)
-      .map((result) =>
-        problemAt(
-          result,
-          `${callLabel(result)} already has a result, in ${placeOf((result.call?.result ?? result).row)}`,
-          {
-            actions: [{ op: "remove", parts: [result] }],
-            summary: "kept the first",
-          },
-        ),
-      ),
+  check({ messages }, context) {
+    const further = new Map<CallPart, ResultPart[]>();
+    for (const result of partsOf(messages, "result"))
+      if (result.call && result.call.result !== result && !result.partial) pushTo(further, result.call, result);
+
+    return [...further].flatMap(([call, results]) => {
+      const first = call.result as ResultPart;
+      const best = bestOf([first, ...results]);
+      const fixFor = (result: ResultPart): Problem["fix"] => {
+        if (result !== best) return dropOrQuote(result, best === first ? "kept the first" : "dropped it", context);
+        // It moves before the first goes, in the next round, so that the turn of results is never left empty.
+        if (context.placement().misplaced.has(best))
+          return { actions: answer(context.placement(), call, best.tokens, best), summary: "moved it behind its call" };
+        return dropOrQuote(first, "kept it, since the first only held its place", context);
+      };
+      return results.map((result) =>
+        problemAt(result, `${callLabel(result)} already has a result, in ${placeOf(first.row)}`, fixFor(result)),
+      );
+    });
+  },
 };
 
 export const orphanResult: Rule = {
   name: "orphan-result",
   severity: "error",
-  check({ messages }, { placement }) {
+  check({ messages }, context) {
     const orphans = partsOf(messages, "result").filter((result) => !result.call && !result.standalone);
     if (orphans.length === 0) return [];
     const waiting = new Map<string, CallPart[]>();
@@ -35,13 +63,14 @@ export const orphanResult: Rule = {
       const call = waiting.get(result.id ?? result.tool)?.shift();
       return call
         ? problemAt(result, `the result of ${callLabel(call)} comes before its call, in ${placeOf(call.row)}`, {
-            actions: answer(placement(), call, result.tokens, result),
+            actions: answer(context.placement(), call, result.tokens, result),
             summary: "moved it behind its call",
           })
-        : problemAt(result, `the result of ${callLabel(result)} has no call`, {
-            actions: [{ op: "remove", parts: [result] }],
-            summary: "dropped it",
-          });
+        : problemAt(
+            result,
+            `the result of ${callLabel(result)} has no call`,
+            dropOrQuote(result, "dropped it", context),
+          );
     });
   },
 };
@@ -50,15 +79,17 @@ export const misplacedResult: Rule = {
   name: "misplaced-result",
   severity: "error",
   check: (_, { placement }) =>
-    placement().misplaced.map((result) => {
-      const call = result.call as CallPart;
-      return problemAt(
-        result,
-        `the result of ${callLabel(call)} does not directly follow its call, in ${placeOf(call.row)}`,
-        {
-          actions: answer(placement(), call, result.tokens, result),
-          summary: "moved it behind its call",
-        },
-      );
-    }),
+    [...placement().misplaced]
+      .filter((result) => result.call?.result === result)
+      .map((result) => {
+        const call = result.call as CallPart;
+        return problemAt(
+          result,
+          `the result of ${callLabel(call)} does not directly follow its call, in ${placeOf(call.row)}`,
+          {
+            actions: answer(placement(), call, result.tokens, result),
+            summary: "moved it behind its call",
+          },
+        );
+      }),
 };

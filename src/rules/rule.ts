@@ -1,5 +1,5 @@
 import type { Demands, ProviderName } from "../tables/providers.js";
-import { label } from "../text.js";
+import { identifier } from "../text.js";
 import type { Action } from "../transcript/edits.js";
 import type { CallPart, Defect, Outline, ResultPart, Row, Traits } from "../transcript/outline.js";
 import type { CountTokens } from "../transcript/tokens.js";
@@ -38,8 +38,8 @@ export interface Rule {
 
 /** For example `call toolu_01 (Bash)`. */
 export function callLabel({ id, tool }: CallPart | ResultPart): string {
-  if (id === undefined) return `call to ${label(tool)}`;
-  return `call ${label(id)}${tool ? ` (${label(tool)})` : ""}`;
+  if (id === undefined) return `call to ${identifier(tool)}`;
+  return `call ${identifier(id)}${tool ? ` (${identifier(tool)})` : ""}`;
 }
 
 export function problemAt(part: CallPart | ResultPart, message: string, fix?: Problem["fix"]): Problem {

@@ -13,6 +13,18 @@ export const unsignedThinking: Rule = providerRule("unsigned-thinking", ({ messa
     ),
 );
 
+export const foreignReasoning: Rule = providerRule("foreign-reasoning", ({ messages }, { ownReasoning, title }) =>
+  (ownReasoning ? partsOf(messages, "reasoning") : [])
+    .filter(({ foreign }) => foreign)
+    .map(
+      (part): Problem => ({
+        row: part.row,
+        message: `this reasoning is another provider's, which ${title} refuses`,
+        fix: { actions: [{ op: "remove", parts: [part] }], summary: "dropped it" },
+      }),
+    ),
+);
+
 export const unsignedCall: Rule = providerRule("unsigned-call", ({ messages, addressee }, demands, { provider }) => {
   const { callSignature: value, title, qualify } = demands;
   // Where nothing names the model, one that signs no call at all is taken for an older one.

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { ensure } from "../collections.js";
 import type { Spelling } from "../tables/providers.js";
-import { headOf, label } from "../text.js";
+import { headOf, identifier } from "../text.js";
 import { type CallPart, partsOf } from "../transcript/outline.js";
 import { callLabel, problemAt, providerRule, type Rule } from "./rule.js";
 
@@ -22,7 +22,10 @@ function inWords({ chars, least, most }: Spelling): string {
 function respelled(text: string, spelling: Spelling, taken: Set<string | undefined>): string {
   const { chars = "^", most = Number.POSITIVE_INFINITY } = spelling;
   const [fits, joint] = [fitting(spelling), fitting({ chars }).test("_") ? "_" : ""];
-  const plain = [...text].map((char) => (fitting({ chars }).test(char) ? char : joint)).join("");
+  // A model may write its arguments into a name. Findings show the new name, so it leaves those out.
+  const plain = [...text.replace(/["'{(<=\n].*/s, "")]
+    .map((char) => (fitting({ chars }).test(char) ? char : joint))
+    .join("");
   let candidate = plain;
   for (let attempt = 0; !fits.test(candidate) || taken.has(candidate); attempt++) {
     const digest = hash("sha256", `${text} ${taken.size} ${attempt}`);
@@ -51,7 +54,7 @@ export const callId: Rule = providerRule("call-id", ({ messages }, { callId: spe
     const fault = `the id of ${callLabel(call)} does not fit: ${title} takes ${inWords(spelling ?? {})}`;
     return problemAt(call, fault, {
       actions: [{ op: "rename", part: call, id }],
-      summary: `renamed the pair to ${label(id)}`,
+      summary: `renamed the pair to ${identifier(id)}`,
     });
   });
 });
@@ -66,7 +69,7 @@ export const toolName: Rule = providerRule("tool-name", ({ messages }, { toolNam
     const fault = `the tool name of ${callLabel(call)} does not fit: ${title} takes ${inWords(spelling ?? {})}`;
     return problemAt(call, fault, {
       actions: [{ op: "retool", part: call, name }],
-      summary: `renamed the tool to ${label(name)}`,
+      summary: `renamed the tool to ${identifier(name)}`,
     });
   });
 });

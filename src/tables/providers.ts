@@ -16,6 +16,8 @@ export interface Limits {
   toolName?: Spelling;
   objectInputs?: boolean;
   signedThinking?: boolean;
+  /** It refuses the text and the cipher of another provider's reasoning. */
+  ownReasoning?: boolean;
   /** Each step of the current turn has a signature on its first call, or this stand-in. */
   callSignature?: string;
   /** A tool-call turn must come back with its `reasoning_content`. */
@@ -91,6 +93,7 @@ const PROVIDERS: Record<ProviderName, Provider> = {
     responses: {
       callId: { most: 64 }, // earendil-works/pi#1022
       toolName: { chars: PLAIN }, // openai/codex#24369
+      ownReasoning: true, // openai/codex#36551
       uniqueItemIds: true, // earendil-works/pi#5151
     },
   },

@@ -46,6 +46,8 @@ export interface Media {
   extension: string;
   /** A document that the model reads as text. */
   textual?: boolean;
+  /** An image whose data is empty or no base64. `data` then holds the text that stood there. */
+  damaged?: boolean;
   /** Its type as it is given, the block that holds it, and the path in that to its type. */
   type: string;
   block?: unknown;

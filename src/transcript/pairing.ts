@@ -1,5 +1,5 @@
-import { ensure } from "../collections.js";
-import type { CallPart, Message } from "./outline.js";
+import { ensure, pushTo } from "../collections.js";
+import type { CallPart, Message, ResultPart } from "./outline.js";
 
 /** A result that names no tool answers the nearest call without an id. */
 const ANY_TOOL = "";
@@ -28,6 +28,23 @@ class Waiting {
 }
 
 /**
+ * A reply may be stored as a row for each call. Where several of those share an id, or lack one and share a tool,
+ * taking the nearest first has told which are answered, but has given them their results in reverse.
+ */
+function putInOrder(reply: readonly CallPart[], position: ReadonlyMap<ResultPart, number>): void {
+  const alike = new Map<string, CallPart[]>();
+  for (const call of reply)
+    if (call.result && call.stays !== "always") pushTo(alike, call.id ?? `\0${call.tool}`, call);
+  for (const calls of alike.values()) {
+    const results = calls.map(({ result }) => result as ResultPart);
+    results.sort((a, b) => (position.get(a) ?? 0) - (position.get(b) ?? 0));
+    calls.forEach((call, index) => {
+      call.result = Object.assign(results[index] as ResultPart, { call, tool: call.tool });
+    });
+  }
+}
+
+/**
  * Links calls and results: by id, which real files reuse, or else by the tool's name. A further result for an
  * answered call points at that call, while the call keeps pointing at its first answer; a result with no earlier
  * call stays unlinked.
@@ -40,9 +57,16 @@ export function pairUp(messages: readonly Message[]): void {
   ];
   const wait = (calls: Map<string, Waiting>, key: string, call: CallPart): void =>
     ensure(calls, key, () => new Waiting()).add(call);
+  /** The calls of each reply that spans several rows. */
+  const replies: CallPart[][] = [];
+  const position = new Map<ResultPart, number>();
+  let reply: CallPart[] = [];
   for (const message of messages) {
+    if (reply.length > 0 && (message.role === "user" || message.role === "tool")) reply = [];
     for (const part of message.parts) {
       if (part.kind !== "call") continue;
+      if (reply.length > 0 && reply[0]?.row !== part.row && replies.at(-1) !== reply) replies.push(reply);
+      reply.push(part);
       wait(byName, part.tool, part);
       if (part.id === undefined) {
         wait(idlessByName, part.tool, part);
@@ -55,8 +79,10 @@ export function pairUp(messages: readonly Message[]): void {
       const open = (sameId ?? (part.id === undefined ? byName : idlessByName).get(part.tool))?.first();
       if (open?.result) open.stays = "always";
       if (open) open.result = part;
+      if (replies.length > 0) position.set(part, position.size);
       part.call = open ?? sameId?.newest;
       part.tool = part.call?.tool ?? part.tool;
     }
   }
+  for (const calls of replies) putInOrder(calls, position);
 }

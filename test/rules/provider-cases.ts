@@ -58,12 +58,23 @@ const item = (id: string, name = "read") => [
   { type: "function_call", id: "fc_1", call_id: id, name, arguments: "{}" },
   { type: "function_call_output", call_id: id, output: "1" },
 ];
+const rollout = (content: unknown) => [
+  { type: "session_meta", payload: { id: "s", cwd: "/srv", model_provider: "openai" } },
+  ...[user("go"), { type: "reasoning", summary: [], content }, say("ok")].map((payload) => ({
+    type: "response_item",
+    payload,
+  })),
+];
 const SEARCH = { type: "server_tool_use", id: "srvtoolu_1", name: "web_search", input: {} };
 const FOUND = { type: "web_search_tool_result", tool_use_id: "srvtoolu_1", content: [] };
 const NINE = "abcdefgh1";
 
 // biome-ignore format: one case to a row
 export const PROVIDER_CASES: ProviderCase[] = [
+  { name: "an image without data", rule: "media-data", provider: "anthropic",
+    lines: showing(image("")), twin: showing(image(png(1, 1))), repaired: /an image was here/ },
+  { name: "another provider's reasoning", rule: "foreign-reasoning", provider: "openai",
+    lines: rollout([{ type: "reasoning_text", text: "hm" }]), twin: rollout(null), repaired: /^(?!.*reasoning).*"ok"/s },
   { name: "an image with too many pixels", rule: "media-size", provider: "anthropic", spills: 1,
     lines: showing(image(png(9, 8001))), twin: showing(image(png(9, 8000))), repaired: /\.png\] This was an image of 9 × 8001 px/ },
   { name: "an image with too many bytes", rule: "media-size", provider: "anthropic", spills: 1,

@@ -82,10 +82,10 @@ const CASES: Case[] = [
     findings: ["2 warning unknown-message"],
   },
   {
-    name: "a session without its header",
+    name: "a session whose header is not first",
     lines: [piEntry, piHeader],
     findings: ["1 warning missing-header"],
-    repaired: [piHeader, piEntry, piHeader],
+    repaired: [piHeader, piEntry],
   },
   {
     name: "no role, and no object",

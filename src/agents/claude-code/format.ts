@@ -5,7 +5,7 @@ import { type Format, Malformed, type Reader, type Reading, Unread } from "../..
 import type { PartReader } from "../../formats/shared/part-reader.js";
 import { usageTotal } from "../../formats/shared/usage.js";
 import { asObject, asString, isObject, type JsonObject, textOf } from "../../json/value.js";
-import type { Message, Row } from "../../transcript/outline.js";
+import type { Message, Part, Row } from "../../transcript/outline.js";
 import { readAttachment } from "./attachments.js";
 import { findLive, hangsFromPrompts, markUnsent, messagesOf } from "./live.js";
 import { type ClaudeLink, type ClaudeRecords, USAGE } from "./records.js";
@@ -38,6 +38,7 @@ export class ClaudeReader implements Reader {
   };
   readonly #bridges = new Map<ClaudeLink, ClaudeLink>();
   #lastMain: ClaudeLink | undefined;
+  #lastBoundary: ClaudeLink | undefined;
   #lastTimestamp: unknown;
   /** Each record that holds the system prompt and the tools. */
   readonly #snapshots: { row: Row; tokens: number }[] = [];
@@ -50,6 +51,7 @@ export class ClaudeReader implements Reader {
     const { type, leafUuid } = record;
     this.#id = asString(record.sessionId) ?? this.#id;
     this.#cwd ??= asString(record.cwd);
+    if (record.rowSource === "hook") row.byPlugin = true;
     if (UNNEEDED_TYPES.test(asString(type) ?? "")) row.use = "unneeded";
     if (type === "last-prompt" && leafUuid !== undefined)
       this.#records.pointer = { id: leafUuid, cuts: record.explicit === true };
@@ -102,6 +104,7 @@ export class ClaudeReader implements Reader {
       replyId: previous?.replyId === reply.id ? previous?.replyId : asString(reply.id),
       usage: reply.usage && reply.model !== "<synthetic>" ? usageTotal(asObject(reply.usage), USAGE) : 0,
     };
+    if (record.copyOf !== undefined) this.#attachCopiedResult(link);
 
     const earlier = chain.get(link.id);
     if (earlier) {
@@ -114,7 +117,10 @@ export class ClaudeReader implements Reader {
     }
     chain.add(link);
     chain.stored ||= linked;
-    if (kind === "boundary") boundaries.set(link, asObject(record.compactMetadata));
+    if (kind === "boundary") {
+      boundaries.set(link, asObject(record.compactMetadata));
+      this.#lastBoundary = link;
+    }
     if (pointer && kind !== "progress") pointer.cuts = false;
     if (typeof link.stored === "string" && previous) {
       const gap = Date.parse(textOf(record.timestamp)) - Date.parse(textOf(this.#lastTimestamp));
@@ -124,12 +130,29 @@ export class ClaudeReader implements Reader {
     if (!sidechain) this.#lastMain = link;
   }
 
+  /**
+   * A plugin's compaction copies the conversation behind a boundary, but each copied result still names the
+   * original of its call. The client sends only the copies.
+   */
+  #attachCopiedResult(link: ClaudeLink): void {
+    const { stored, message } = link;
+    const result = message?.parts.find((part) => part.kind === "result");
+    const boundary = this.#lastBoundary;
+    if (!result || !boundary || !stored) return;
+    if (typeof stored !== "string" && stored.row.order >= boundary.row.order) return;
+    const isCall = (part: Part): boolean => part.kind === "call" && part.id === result.id;
+    const { links } = this.#records.chain;
+    const call = links.findLast((other) => other === boundary || other.message?.parts.some(isCall));
+    if (typeof stored !== "string") link.formerParent = stored;
+    link.stored = (call === boundary ? links.at(-1) : call) ?? null;
+  }
+
   finish(): Reading {
     const records = this.#records;
     records.chain.close(this.parts);
     for (const [link, previous] of this.#bridges) link.parent ??= previous;
     const live = findLive(records, this.parts);
-    markUnsent(records, live.order, Boolean(live.order[0]?.stored));
+    markUnsent(records, live.order);
     if (hangsFromPrompts(records, live.order)) throw new Unread("tool calls that are not chained as in Claude Code");
     const resumable = records.chain.stored && this.#lastMain !== undefined;
     return {
@@ -152,7 +175,7 @@ export const claudeCode: Format = {
   name: "claude-code",
   isSession: true,
   provider: "anthropic",
-  traits: { adjacency: "reordered", heals: ["unanswered-call", "lone-surrogate"] },
+  traits: { adjacency: "reordered", heals: ["unanswered-call", "lone-surrogate", "whitespace-reply"] },
   dialect: anthropic.dialect,
   reader: (parts) => new ClaudeReader(parts),
   claims: (record) =>

@@ -145,9 +145,13 @@ export function messagesOf(order: readonly ClaudeLink[]): Message[] {
 }
 
 /** Rows off the live conversation are history, apart from hook output and the like that hangs from it. */
-export function markUnsent(records: ClaudeRecords, order: readonly ClaudeLink[], broken: boolean): void {
+export function markUnsent({ chain }: ClaudeRecords, order: readonly ClaudeLink[]): void {
+  const broken = chain.breaks.size > 0;
   const attached = new Set(order.filter((link) => !link.onPath));
-  for (const link of records.chain.links) {
+  for (const [index, link] of chain.links.entries()) {
+    // Slimming the record on either side of a break would hide it, or change where it is mended.
+    const isAtBreak = broken && (chain.breaks.has(link) || chain.breaks.has(chain.links[index + 1] as ClaudeLink));
+    if (isAtBreak && link.row.use === "unneeded") link.row.use = "state";
     if (link.onPath || attached.has(link)) continue;
     const isAside = (link.kind === "other" || link.kind === "progress" || link.isCommand) && link.parent !== undefined;
     if (isAside && (link.parent?.onPath || attached.has(link.parent as ClaudeLink))) attached.add(link);

@@ -13,6 +13,8 @@ export interface ClaudeLink extends Link {
   /** `message.id`, which the lines of one assistant message share. */
   replyId: string | undefined;
   usage: number;
+  /** For a result that a plugin's compaction copied: the call before the boundary, which it still names as its parent. */
+  formerParent?: ClaudeLink;
 }
 
 /** Everything that reading a session's records has gathered. */

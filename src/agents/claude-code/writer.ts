@@ -82,7 +82,8 @@ export function claudeWriter(records: ClaudeRecords, live: Live, plan: SessionPl
   const linkChanges = new Map<Row, Change[]>();
   for (const link of chain.links) {
     if (plan.dropped.has(link.row)) continue;
-    const parent = chain.stored ? relinker.newParent(link) : undefined;
+    let parent = chain.stored ? relinker.newParent(link) : undefined;
+    if (parent === undefined && link.formerParent && plan.dropped.has(link.formerParent.row)) parent = link.parent?.id;
     const metadata = boundaries.get(link);
     if (parent === undefined && !metadata) continue;
     const changes = metadata ? mendPreserved(metadata, records, live, relinker) : [];

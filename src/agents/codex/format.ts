@@ -43,6 +43,7 @@ const INJECTED_OPENING =
   /^\s*(?:# AGENTS\.md instructions|<(?:environment_context|user_instructions|skill|turn_aborted|subagent_notification)>)/;
 const TOOL_EVENTS =
   /^(?:exec_command|patch_apply|mcp_tool_call)_(?:begin|end)$|^(?:CommandExecution|FileChange|McpToolCall)$/;
+const OPENAI_HOSTS = new Set<unknown>(["openai", "azure"]);
 /** Events that Codex acts on when it resumes, whichever turn they are in. */
 const STATE_EVENTS = new Set<unknown>(["token_count", "thread_settings_applied", "thread_rolled_back"]);
 
@@ -146,6 +147,9 @@ export class CodexReader implements Reader {
     if (isPrompt(message)) this.#prompts.push(message);
     this.#turn.messages.push(message);
     const part = firstPart(message);
+    // OpenAI's own reasoning is only ever a summary and a cipher.
+    const goesToOpenAi = OPENAI_HOSTS.has(this.#meta.model_provider ?? "openai");
+    if (part.kind === "reasoning" && goesToOpenAi && asArray(item.content).length > 0) part.foreign = true;
     if (part.kind === "result" && part.id !== undefined) {
       for (const copy of this.#unclaimedCopies.splice(0)) pushTo(this.#copies, part.id, copy);
     }

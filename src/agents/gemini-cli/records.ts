@@ -3,7 +3,7 @@ import { type Dialect, Unread } from "../../formats/shared/format.js";
 import { blocksPayload, plainText } from "../../formats/shared/media.js";
 import type { PartReader } from "../../formats/shared/part-reader.js";
 import { asArray, asObject, type JsonObject, type Path, ROOT } from "../../json/value.js";
-import { label } from "../../text.js";
+import { identifier } from "../../text.js";
 import {
   type CallLocator,
   CONTENT,
@@ -105,7 +105,7 @@ function readListed(row: Row, base: Path, calls: readonly JsonObject[], parts: P
 export function readVersion(row: Row, type: unknown, record: JsonObject, parts: PartReader, base = ROOT): Version {
   const version: Version = { row, isComplete: false, results: [], displays: new Map() };
   if (type === "info" || type === "error" || type === "warning") return version;
-  if (type !== "user" && type !== "gemini") throw new Unread(`a message of the type "${label(String(type))}"`);
+  if (type !== "user" && type !== "gemini") throw new Unread(`a message of the type "${identifier(String(type))}"`);
   if (record.content !== undefined) {
     version.content = parts.steps(parts.message(row, base, dialect, { type, content: record.content }))[0] ?? {
       role: "user",

@@ -5,7 +5,7 @@ import { newId } from "../../formats/shared/messages.js";
 import type { PartReader } from "../../formats/shared/part-reader.js";
 import { usageTotal } from "../../formats/shared/usage.js";
 import { asObject, asString, isObject, type JsonObject, textOf } from "../../json/value.js";
-import { label } from "../../text.js";
+import { identifier } from "../../text.js";
 import { firstPart, type Message, partsOf, type Row } from "../../transcript/outline.js";
 import { dialect } from "./dialect.js";
 import { newestUsage, type PiLink, type PiRecords, USAGE } from "./records.js";
@@ -27,7 +27,7 @@ const CONVERSATION_TYPES = new Set<unknown>([
 export class PiReader implements Reader {
   readonly #records: PiRecords = { header: undefined, chain: new Chain(), path: [] };
   #header: JsonObject = {};
-  #first: JsonObject | undefined;
+  #first: { row: Row; record: JsonObject } | undefined;
   /** The positions of entries whose id an earlier one has. */
   readonly #repeats: number[] = [];
 
@@ -35,10 +35,9 @@ export class PiReader implements Reader {
 
   add(row: Row, record: JsonObject): void {
     const { chain } = this.#records;
-    this.#first ??= record;
+    this.#first ??= { row, record };
     if (record.type === "session") {
-      this.#records.header ??= row;
-      this.#header = record;
+      if (typeof this.#header.id !== "string") [this.#records.header, this.#header] = [row, record];
       return;
     }
     const linked = typeof record.id === "string" && "parentId" in record;
@@ -86,6 +85,7 @@ export class PiReader implements Reader {
   /** A `context_edit` holds the content that is sent for its target, so that is where edits must go. */
   #readReplacement(row: Row, replacement: unknown, original: Message | undefined): Message | undefined {
     if (!original || !isObject(replacement)) return undefined;
+    row.byPlugin = true;
     const part = firstPart(original);
     const fields = part.kind === "result" ? { role: "toolResult", toolCallId: part.id } : { role: original.role };
     return this.parts.message(row, ["replacement"], dialect, { ...fields, content: replacement.content });
@@ -103,12 +103,19 @@ export class PiReader implements Reader {
   }
 
   lostHeader({ id, cwd, timestamp }: HeaderClues): unknown {
-    const first = this.#first ?? {};
-    if (first.type === "session" && typeof first.id === "string") return undefined;
+    if (typeof this.#header.id === "string") return undefined;
     // Under an older version, pi gives every entry a new id and parent.
     const version = this.#records.chain.stored ? 3 : 1;
-    const made = { type: "session", version, id, timestamp: timestamp ?? first.timestamp, cwd };
-    return { ...made, ...this.#header, id: asString(this.#header.id) ?? id };
+    const made = { type: "session", version, id, timestamp: timestamp ?? this.#first?.record.timestamp, cwd };
+    return { ...made, ...this.#header, id };
+  }
+
+  #reportLateHeader(): void {
+    const [row, { header }] = [this.#first?.row, this.#records];
+    if (!row || row === header || typeof this.#header.id !== "string") return;
+    const message = "a record stands before the session's header, so pi refuses or overwrites the file";
+    const salvage = [JSON.stringify(this.#header)];
+    this.parts.defects.push({ kind: "missing-header", row, message, salvage, replaces: header });
   }
 
   /** pi lets the later of two equal ids win for every child, even an earlier one, which can close a loop. */
@@ -125,7 +132,7 @@ export class PiReader implements Reader {
         ...place,
         value,
       }));
-      const message = `an earlier entry has the id ${label(link.id)} too, so pi may never finish loading the session`;
+      const message = `an earlier entry has the id ${identifier(link.id)} too, so pi may never finish loading the session`;
       this.parts.defects.push({ kind: "duplicate-entry-id", row: link.row, message, settings });
     }
   }
@@ -144,11 +151,12 @@ export class PiReader implements Reader {
 
   finish(): Reading {
     const records = this.#records;
+    this.#reportLateHeader();
     this.#reportRepeats();
     records.chain.close(this.parts);
     records.path = records.chain.pathTo(records.chain.links.at(-1), this.parts);
     const live = this.#liveLinks();
-    const broken = Boolean(records.path[0]?.stored);
+    const broken = records.chain.breaks.size > 0;
     for (const link of records.chain.links) {
       link.row.use =
         broken || (link.onPath && !CONVERSATION_TYPES.has(link.type)) || link.type === "session_info"

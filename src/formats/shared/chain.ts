@@ -1,4 +1,4 @@
-import { label } from "../../text.js";
+import { identifier } from "../../text.js";
 import type { Row } from "../../transcript/outline.js";
 import type { PartReader } from "./part-reader.js";
 
@@ -18,6 +18,8 @@ export class Chain<Entry extends Link> {
   readonly links: Entry[] = [];
   /** False where the file stores no parent ids, and each record simply follows the one before. */
   stored = false;
+  /** The links whose parent is missing or closes a circle. Repair may bring back any record of such a chain. */
+  readonly breaks = new Set<Entry>();
   readonly #byId = new Map<string, Entry>();
 
   get(id: unknown): Entry | undefined {
@@ -41,13 +43,16 @@ export class Chain<Entry extends Link> {
     for (const link of this.links as Link[]) {
       if (typeof link.stored === "string") link.stored = this.get(link.stored) ?? link.stored;
       if (typeof link.stored !== "string") link.parent = link.stored ?? undefined;
-      else
-        parts.defect(
-          "broken-chain",
-          link.row,
-          `parent ${label(link.stored)} is not in the file, so earlier history is lost on resume`,
-        );
+      else {
+        const fault = `parent ${identifier(link.stored)} is not in the file, so earlier history is lost on resume`;
+        this.#reportBreak(link as Entry, fault, parts);
+      }
     }
+  }
+
+  #reportBreak(link: Entry, fault: string, parts: PartReader): void {
+    this.breaks.add(link);
+    parts.defect("broken-chain", link.row, fault);
   }
 
   /** The links from the root down to `leaf`. */
@@ -57,7 +62,7 @@ export class Chain<Entry extends Link> {
       link.onPath = true;
       path.push(link);
       if (!link.parent?.onPath) continue;
-      parts.defect("broken-chain", link.row, `parent ${label(link.parent.id)} is its own descendant`);
+      this.#reportBreak(link, `parent ${identifier(link.parent.id)} is its own descendant`, parts);
       link.parent = undefined;
     }
     return path.reverse();

@@ -12,6 +12,7 @@ const HEADER_BYTES = [3 * 1024, MIB];
 const LONGEST_SIDE = 1568;
 const PIXELS_PER_TOKEN = 750;
 const MAX_INFLATED_BYTES = 64 * MIB;
+const IMAGE = /^(?:image|png|jpe?g|gif|webp)/;
 const DOCUMENT = /^(?:pdf|csv|docx?|xlsx?|html|txt|md|plain)$/;
 
 function startOf({ data }: Media, bytes: number): Buffer {
@@ -56,6 +57,7 @@ export const measure = memoised((media: Media): Medium => {
   const { data, type, textual } = media;
   const declared = type.toLowerCase().split("/").at(-1) ?? "";
   const chars = typeof data === "string" ? data.length : 4 * Math.ceil(data.length / 3);
+  if (media.damaged || (chars === 0 && IMAGE.test(type))) return { kind: "image", chars, declared, damaged: true };
   if (startOf(media, 6).includes("%PDF-"))
     return {
       kind: "document",
@@ -69,7 +71,7 @@ export const measure = memoised((media: Media): Medium => {
     const image = imageDimensionsFromData(startOf(media, bytes));
     if (image) return { kind: "image", chars, declared, actual: image.type, width: image.width, height: image.height };
   }
-  return { kind: /^(?:image|png|jpe?g|gif|webp)/.test(type) ? "image" : "other", chars, declared };
+  return { kind: IMAGE.test(type) ? "image" : "other", chars, declared };
 });
 
 /** Absent media lie behind a URL. */

@@ -9,6 +9,8 @@ const TEXT_TYPE = /^(?:text\/.+|csv|html|txt|md)$/;
 const BINARY_TYPE = /^(?:(?:image|audio|video|application)(?:\/.+)?|png|jpe?g|gif|webp|pdf|docx?|xlsx?)$/;
 const SOUND_AND_FILM = /^(?:wav|mp[34g]|mpeg|flac|ogg|opus|aac|m4a|pcm\d*|webm|mkv|mov|flv|wmv|three_gp)$/;
 const EXTENSIONS = new Set("png jpg gif webp pdf wav mp3 mp4 csv html md doc docx xls xlsx".split(" "));
+const RASTER_TYPE = /^(?:image\/)?(?:png|jpe?g|gif|webp)$/;
+const URL_OR_PATH = /^(?:[a-z][\w+.-]*:\S|\S+\.\w{3,4}$)/i;
 const BASE64 = /^[\w+/=\r\n-]+$/;
 
 // Where each format keeps a block's bytes, and what it calls them and their type.
@@ -28,6 +30,19 @@ function media(data: Media["data"], mediaType = "", label?: Path): Media {
     type: mediaType,
     label,
   };
+}
+
+const damagedImage = (text: string, type: string): Media => ({
+  data: new TextEncoder().encode(text),
+  extension: "bin",
+  type,
+  damaged: true,
+});
+
+function encoded(data: string, mediaType = "", label?: Path): Media {
+  return RASTER_TYPE.test(mediaType) && !BASE64.test(data)
+    ? damagedImage(data, mediaType)
+    : media(data, mediaType, label);
 }
 
 function bytesIn(data: unknown): Uint8Array | undefined {
@@ -50,9 +65,12 @@ function mediaIn(holder: JsonObject, at: Path = [], outer?: [type: string, label
     if (bytes) return media(bytes, mediaType, label);
     if (typeof data !== "string") continue;
     const dataUrl = DATA_URL.exec(data);
-    if (dataUrl) return media(data.slice(dataUrl[0].length), dataUrl[1], [...at, key]);
-    if (!key.endsWith("url") && (isEncoded || key === "file_data" || key === "image") && BASE64.test(data))
-      return media(data, mediaType, label);
+    if (dataUrl) return encoded(data.slice(dataUrl[0].length), dataUrl[1], [...at, key]);
+    if (key.endsWith("url") || !(isEncoded || key === "file_data" || key === "image")) continue;
+    if (BASE64.test(data)) return media(data, mediaType, label);
+    // Some formats take a URL in the same field, and an SVG is text.
+    const mustBeBase64 = holder.type === "base64" || (key !== "image" && !URL_OR_PATH.test(data)) || data === "";
+    if (mustBeBase64 && RASTER_TYPE.test(mediaType)) return damagedImage(data, mediaType);
   }
   const inner = [...HOLDERS, "data"].find((key) => isObject(holder[key]));
   return inner === undefined ? undefined : mediaIn(asObject(holder[inner]), [...at, inner], labelled);

@@ -1,5 +1,6 @@
 import { sumOf } from "../../collections.js";
 import { asArray, isObject, type JsonObject, type Path, ROOT, textOf, valueAt } from "../../json/value.js";
+import { MAX_PROVISIONAL_CHARS, provisionalKind } from "../../tables/provisional-results.js";
 import { echoIn } from "../../tables/tools.js";
 import { headOf, label } from "../../text.js";
 import {
@@ -283,6 +284,9 @@ export class PartReader {
     const found = { row: this.#row, base: this.#base, locator, index, id, tool: tool ?? "", block, content };
     const result = resultPart(found, this.sentResultChars, this.counter);
     if (this.continued) result.standalone = true;
+    if (this.counter.reread) result.reread = this.counter.reread;
+    const provisional = result.chars <= MAX_PROVISIONAL_CHARS && provisionalKind(locator.payload(content).text);
+    if (provisional) result.provisional = provisional;
     return this.#add(result);
   }
 

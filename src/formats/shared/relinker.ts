@@ -67,7 +67,13 @@ export class Relinker<Entry extends Link> {
     const stored = typeof link.stored === "string" ? link.parent : link.stored;
     if (!stored || !this.plan.dropped.has(stored.row)) return undefined;
     const parent = this.survivor(stored);
-    return parent && parent !== link ? parent.id : null;
+    return parent && parent !== link ? parent.id : link.onPath ? this.#rootParent() : null;
+  }
+
+  /** Where the path starts at a missing parent, its new first record names that too, so that the break still shows. */
+  #rootParent(): string | null {
+    const stored = this.shape.order[0]?.stored;
+    return typeof stored === "string" ? stored : null;
   }
 
   /** A broken link gets the nearest earlier record that does not descend from it, so that no circle forms. */
@@ -120,7 +126,7 @@ export class Relinker<Entry extends Link> {
 
   #threadPath(): void {
     if (this.#followers.size === 0 && !this.shape.detours?.size) return;
-    let tip: string | null = null;
+    let tip = this.#rootParent();
     let diverted = false;
     const tips = new Map<Entry | undefined, string | null>();
     for (const link of [undefined, ...this.shape.order.filter(({ onPath }) => onPath)]) {
