@@ -1,9 +1,10 @@
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
 import type { Sink } from "../io/sink.js";
 import type { Source } from "../io/source.js";
 import type { Change } from "../json/change.js";
 import type { JsonObject } from "../json/value.js";
+import { shellWord, UUID } from "../text.js";
 
 /** A session file that ctxwin has written. `path` is absolute, or "-" for stdout. */
 export interface Written {
@@ -70,6 +71,7 @@ export interface Agent {
   /** What tells such an id from its parent's, where that is not its start. */
   shortId?(id: string): string;
   fileName(id: string, now: Date, original: string): string;
+  /** A shell command that is safe to paste or `eval`. The id and `cwd` come from the file, and may hold anything. */
   resumeCommand(written: Written): string;
   /** What about this file's name, place or id would trip the client. */
   warnings(written: Written): string[];
@@ -80,9 +82,22 @@ export interface Agent {
   labelEdits?(source: Source, id: string, labels: Labels): LineEdit[];
   /** For a restored session, what takes the compacted history out of the lines appended from byte `tailStart` on. */
   tailEdits?(source: Source, tailStart: number): LineEdit[];
+  /** The session that the client says this process runs in. */
+  currentId?(): string | undefined;
+  /** The folders in which the client may keep more of the session `id`, whose file is at `path`. A fork needs copies. */
+  companionFolders?(path: string, id: string): string[];
+  /** The folders from which the client may have moved this file, leaving its store behind. */
+  formerFolders?(path: string): string[];
   /** For a file that continues others, what it takes to stand alone. */
   inheritance?(path: string, header: JsonObject): Inheritance | undefined;
 }
+
+/** Whether an id from a file can go into a path or a command as it is. */
+export const isUuid = (id: string): boolean => UUID.exec(id)?.[0] === id;
+
+/** Runs a command in another folder, if one is given. `cd` would take a relative one for an option, or look in CDPATH. */
+export const inFolder = (folder: string | undefined, command: string): string =>
+  folder !== undefined && isAbsolute(folder) ? `cd ${shellWord(folder)} && ${command}` : command;
 
 export const withHome = (path: string): string => path.replace(/^~(?=$|\/)/, homedir());
 

@@ -1,6 +1,7 @@
 import { basename, isAbsolute } from "node:path";
 import { text } from "node:stream/consumers";
 import { isatty } from "node:tty";
+import { HOOK_AGENT } from "../agents/index.js";
 import { CtxwinError, failureText } from "../errors.js";
 import { ancestorPids } from "../io/ancestors.js";
 import { statOf } from "../io/paths.js";
@@ -28,7 +29,7 @@ async function endedSession(): Promise<string | undefined> {
   const { hook_event_name: name, transcript_path: path, session_id: id } = event;
   if (name !== EVENT || typeof path !== "string" || !isAbsolute(path)) {
     throw new CtxwinError(
-      `hook needs the JSON of Claude Code's ${EVENT} event on stdin. "ctxwin hook --print" shows the setting.`,
+      `hook needs the JSON of ${HOOK_AGENT.title}'s ${EVENT} event on stdin. "ctxwin hook --print" shows the setting.`,
     );
   }
   if (!statOf(path)?.isFile()) return undefined;
@@ -46,7 +47,7 @@ async function compactEnded(flags: Flags): Promise<void> {
   const settings: Settings = {
     command: "compact",
     policy: resolvePolicy({ ...options, trigger: options.trigger ?? DEFAULT_TRIGGER }),
-    from: "claude-code",
+    from: HOOK_AGENT.format,
     spillDir: options.spillDir,
     pointerPrefix: options.pointerPrefix,
     // After /clear, the client still lists the session as its own while it runs the hook.

@@ -4,7 +4,7 @@ import { linesOf } from "../../io/lines.js";
 import type { Source } from "../../io/source.js";
 import { asObject, asString, tryParse } from "../../json/value.js";
 import { label, shellWord } from "../../text.js";
-import { type Agent, clientFolder, type Labels, type LineEdit } from "../agent.js";
+import { type Agent, clientFolder, inFolder, isUuid, type Labels, type LineEdit } from "../agent.js";
 import { recordsOf } from "../records.js";
 
 /** Claude Code cuts longer folder names and adds a hash. */
@@ -62,6 +62,13 @@ function labelEdits(source: Source, sessionId: string, { title, forkOf }: Labels
   return title ? [{ line, after: [{ type: "custom-title", customTitle: title, sessionId, forkOf }] }] : [];
 }
 
+/** The subagents' transcripts, the backups from which `/rewind` restores code, and the task list. */
+function companionFolders(path: string, id: string): string[] {
+  const projects = dirname(dirname(path));
+  const config = basename(projects) === "projects" ? dirname(projects) : home();
+  return [join(dirname(path), id, "subagents"), join(config, "file-history", id), join(config, "tasks", id)];
+}
+
 export const claudeCodeAgent: Agent = {
   format: "claude-code",
   title: "Claude Code",
@@ -78,12 +85,13 @@ export const claudeCodeAgent: Agent = {
   fileName: (id) => `${id}.jsonl`,
   resumeCommand({ path, id, cwd }) {
     // Only a file among the client's projects is found by id, and old versions look only in the current one.
-    if (dirname(dirname(path)) !== join(home(), "projects")) return `claude --resume ${shellWord(path)}`;
+    const isFoundById =
+      isUuid(id) && basename(path) === `${id}.jsonl` && dirname(dirname(path)) === join(home(), "projects");
+    if (!isFoundById) return `claude --resume ${shellWord(path)}`;
     const here = process.cwd().normalize();
     const isHere =
       cwd?.normalize() === here || (basename(dirname(path)) === projectFolder(here) && isFiledUnder(here, path, cwd));
-    const elsewhere = cwd !== undefined && !isHere;
-    return `${elsewhere ? `cd ${shellWord(cwd)} && ` : ""}claude --resume ${id}`;
+    return inFolder(isHere ? undefined : cwd, `claude --resume ${id}`);
   },
   warnings: ({ path, id }) =>
     basename(path) === `${id}.jsonl`
@@ -93,4 +101,6 @@ export const claudeCodeAgent: Agent = {
     [home(), dirname(dirname(dirname(path)))].some((config) => listsSession(config, id, closing)),
   labelsOf,
   labelEdits,
+  currentId: () => process.env.CLAUDE_CODE_SESSION_ID,
+  companionFolders,
 };

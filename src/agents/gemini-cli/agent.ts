@@ -4,7 +4,7 @@ import type { Source } from "../../io/source.js";
 import { set } from "../../json/change.js";
 import { asArray, asObject, asString, type JsonObject } from "../../json/value.js";
 import { shellWord } from "../../text.js";
-import type { Agent, Labels, LineEdit, Origin } from "../agent.js";
+import { type Agent, inFolder, isUuid, type Labels, type LineEdit, type Origin } from "../agent.js";
 import { documentOf, headerOf, recordsOf } from "../records.js";
 import { tailEdits } from "./appended-lines.js";
 import { folderHolding, foldersOf, isSamePath, projectOf, projectsRoot, successorOf } from "./projects.js";
@@ -80,8 +80,9 @@ export const geminiCliAgent: Agent = {
   resumeCommand({ path, id }) {
     const folder = folderHolding(path);
     const cwd = folder && projectOf(folder);
-    const flag = folder && !successorOf(folder) ? `--resume ${shellWord(id)}` : `--session-file ${shellWord(path)}`;
-    return `${cwd && !isSamePath(cwd, process.cwd()) ? `cd ${shellWord(cwd)} && ` : ""}gemini ${flag}`;
+    // `--resume` takes a number or "latest" for some other session.
+    const flag = folder && !successorOf(folder) && isUuid(id) ? `--resume ${id}` : `--session-file ${shellWord(path)}`;
+    return inFolder(cwd && !isSamePath(cwd, process.cwd()) ? cwd : undefined, `gemini ${flag}`);
   },
   warnings: ({ path, isFork }) =>
     isFork || !folderHolding(path)

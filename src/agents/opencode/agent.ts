@@ -2,9 +2,11 @@ import { statOf } from "../../io/paths.js";
 import { set } from "../../json/change.js";
 import { asObject, asString } from "../../json/value.js";
 import { shellWord } from "../../text.js";
-import type { Agent } from "../agent.js";
+import { type Agent, inFolder } from "../agent.js";
 import { documentOf, headerOf } from "../records.js";
 import { forkedSessionId, markOf } from "./ids.js";
+
+const MAX_NAME_CHARS = 100;
 
 /** Its sessions lie in a database, so ctxwin takes what `opencode export` writes. */
 export const opencodeAgent: Agent = {
@@ -15,11 +17,11 @@ export const opencodeAgent: Agent = {
   originOf: () => ({ cwd: undefined }),
   forkId: forkedSessionId,
   shortId: markOf,
-  fileName: (id) => `${id.replace(/\W/g, "_")}.json`,
+  fileName: (id) => `${id.replace(/\W/g, "_").slice(0, MAX_NAME_CHARS)}.json`,
   // The session joins the project of the folder where the import runs.
   resumeCommand({ path, cwd }) {
     const elsewhere = cwd && cwd !== process.cwd() && statOf(cwd)?.isDirectory();
-    return `${elsewhere ? `cd ${shellWord(cwd)} && ` : ""}opencode import ${shellWord(path)}`;
+    return inFolder(elsewhere ? cwd : undefined, `opencode import ${shellWord(path)}`);
   },
   warnings: ({ isFork }) =>
     isFork
