@@ -2,6 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import fastGlob from "fast-glob";
+import { distance } from "fastest-levenshtein";
 import { ensure } from "../collections.js";
 import { CtxwinError, isExpected } from "../errors.js";
 import { isCopyName, realTarget, withoutZst } from "../io/paths.js";
@@ -10,7 +11,7 @@ import { withContent } from "../io/zstd.js";
 import { MIB } from "../limits.js";
 import { label, UUID } from "../text.js";
 import type { Agent, Origin, Search } from "./agent.js";
-import { AGENTS } from "./index.js";
+import { AGENTS, discoverableTitles } from "./index.js";
 
 export interface SessionFile {
   agent: string;
@@ -23,6 +24,9 @@ export interface SessionFile {
 
 /** How much of a packed file is unpacked to learn its origin. */
 const START_BYTES = MIB / 4;
+/** As with git. A shorter word is too easily a folder that is missing. */
+const MIN_PREFIX_CHARS = 4;
+const MAX_SUGGESTIONS = 3;
 
 /** One file that cannot be read must not hide the other sessions. */
 function peek<Value>(path: string, read: (start: Source) => Value): Value | undefined {
@@ -47,7 +51,7 @@ function filesIn(agent: Agent, { root, pattern }: Search): SessionFile[] {
   });
 }
 
-/** Codex keeps all projects in one tree, which is listed and read once however many folders are tried. */
+/** A client may keep all projects in one tree, which is listed and read once however many folders are tried. */
 class Finder {
   readonly #listings = new Map<string, SessionFile[]>();
   readonly #origins = new Map<string, Origin>();
@@ -98,22 +102,51 @@ export function findSessions(cwd: string | undefined): { project: string | undef
   return { project, files: [...finder.sessionsOf(project)] };
 }
 
+/** The session that this process runs in, if it is one of the project's, or else the project's newest. */
 export function latestSession(cwd: string): SessionFile {
   const finder = new Finder();
-  const [latest] = finder.sessionsOf(finder.projectOf(cwd));
-  if (latest) return latest;
+  const current = new Map(AGENTS.map((agent) => [agent.format, agent.currentId?.()]));
+  const isInSession = [...current.values()].some(Boolean);
+  let newest: SessionFile | undefined;
+  for (const session of finder.sessionsOf(finder.projectOf(cwd))) {
+    if (!isInSession || session.id === current.get(session.agent)) return session;
+    newest ??= session;
+  }
+  if (newest) return newest;
   throw new CtxwinError(
-    `no Claude Code, Codex, pi or Gemini CLI session was found for ${cwd}. "ctxwin sessions --all" lists those of every project.`,
+    `no ${discoverableTitles("or")} session was found for ${cwd}. "ctxwin sessions --all" lists those of every project.`,
   );
 }
 
-/** By id or the start of one. After a Codex revert a thread has several files, and the newest is the live one. */
-export function sessionById(id: string): SessionFile | undefined {
+const idsOf = (sessions: readonly SessionFile[]): string[] => [...new Set(sessions.map(({ id }) => id))];
+
+function unknownId(typed: string, ids: readonly string[]): CtxwinError {
+  const nearest = ids
+    .map((id) => ({ id, edits: distance(typed.toLowerCase(), id.slice(0, typed.length).toLowerCase()) }))
+    .sort((a, b) => a.edits - b.edits)
+    .slice(0, MAX_SUGGESTIONS)
+    .map(({ id }) => label(id));
+  const hint = nearest.length > 0 ? ` Nearest ids: ${nearest.join(", ")}.` : "";
+  return new CtxwinError(
+    `there is no file or session named ${typed}.${hint} "ctxwin sessions --all" lists the sessions.`,
+  );
+}
+
+/** By id or the start of one. Where several files have the id, the newest is the live one. */
+export function sessionById(typed: string): SessionFile {
+  const finder = new Finder();
+  const startsSo = ({ id }: SessionFile): boolean =>
+    typed.length >= MIN_PREFIX_CHARS && id.toLowerCase().startsWith(typed.toLowerCase());
   // A project's own settings may name a folder for its sessions.
-  const files = new Finder().candidates([undefined, ...foldersUpFrom(process.cwd())]).map(([file]) => file);
-  const matches = files.filter((session) => session.id.toLowerCase().startsWith(id.toLowerCase()));
-  const ids = [...new Set(matches.map((session) => session.id))];
-  if (ids.length > 1)
-    throw new CtxwinError(`several sessions start with ${id}: ${label(ids.join(", "), 200)}. Give more of the id.`);
-  return matches[0];
+  const files = finder.candidates([undefined, ...foldersUpFrom(process.cwd())]).map(([file]) => file);
+  const matches = files.filter(startsSo);
+  const [first] = matches;
+  if (!first) throw unknownId(typed, idsOf(files));
+  if (idsOf(matches).length === 1) return first;
+  // `ctxwin sessions` shows only as much of each id as tells this project's apart.
+  const here = [...finder.sessionsOf(finder.projectOf(process.cwd()))].filter(startsSo);
+  if (here[0] && idsOf(here).length === 1) return here[0];
+  throw new CtxwinError(
+    `several sessions start with ${typed}: ${label(idsOf(matches).join(", "), 200)}. Give more of the id.`,
+  );
 }

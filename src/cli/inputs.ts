@@ -13,7 +13,8 @@ export interface NamedInput {
   by: "path" | "walk" | "session";
 }
 
-const SESSION_ID = /^[0-9a-f]{8}[0-9a-f-]{0,28}$/i;
+/** The start of a UUID, or a mistyped one. */
+const SESSION_ID = /^(?:[0-9a-f][0-9a-f-]*|(?=.*\d)[0-9a-z]{7,9}(?:-[0-9a-z]*)*)$/i;
 const GLOB = /[*?[{]/;
 
 async function expand(argument: string, ignore: readonly string[]): Promise<NamedInput[]> {
@@ -34,8 +35,6 @@ async function expand(argument: string, ignore: readonly string[]): Promise<Name
     return [];
   if (stats || !SESSION_ID.test(argument)) return [{ path: argument, root: dirname(argument), by: "path" }];
   const session = (await import("../agents/discover.js")).sessionById(argument);
-  if (!session)
-    throw new CtxwinError(`there is no file or session named ${argument}. "ctxwin sessions --all" lists the sessions.`);
   return [{ path: session.path, root: dirname(session.path), by: "session" }];
 }
 

@@ -1,5 +1,6 @@
 import { existsSync, lstatSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { AGENTS } from "../agents/index.js";
 import { STDIN } from "../io/input.js";
 import { readPlain, realTarget, statOf } from "../io/paths.js";
 import { extensionOf, nameIn, SPILL_NAME, STORE_NAME, spillName } from "../transcript/spill-names.js";
@@ -28,6 +29,14 @@ export function storesFor(path: string, spillDir: string | undefined): string[] 
   for (let folder = folderOf(path); folder !== dirname(folder); folder = dirname(folder)) folders.push(dirname(folder));
   const stores = [...(spillDir === undefined ? [] : [spillDir]), ...folders.map((folder) => join(folder, STORE_NAME))];
   return [...new Set(stores.map(realTarget))];
+}
+
+/** The stores that a session may have left behind when its client moved it. */
+export function formerStoresOf(path: string): string[] {
+  return AGENTS.flatMap((agent) => agent.formerFolders?.(resolve(path)) ?? [])
+    .map((folder) => join(folder, STORE_NAME))
+    .filter(existsSync)
+    .map(realTarget);
 }
 
 /** What pointers to `store` begin with: relative to the folder `from`, or absolute without one. */

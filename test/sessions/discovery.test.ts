@@ -33,7 +33,7 @@ test("other projects need --all, and the table fits the terminal", () => {
   dir.refuses("compact --latest", "no Claude Code, Codex, pi or Gemini CLI session was found", home);
   const { stdout } = runWith(dir, "sessions --all", { columns: 80 }, { env: { ...home.env, NO_COLOR: "1" } });
   expect(stdout).toMatch(
-    /72952f9d +claude-code +3d .*other\/project +A €100.*\n +613d743f +codex +4d .*\n +a6ad1a83 +pi +5d/,
+    /^\/srv\/some\/other\/project\n +72952f9d +claude-code +3d .* A €100.*\n +613d743f +codex +4d .*\n +a6ad1a83 +pi +5d/m,
   );
   expect(stdout.split("\n").filter((line) => line.length > 80)).toEqual([]);
 });
@@ -52,7 +52,7 @@ test("subagents, and files whose project is unknown, are not the latest session"
 
 test("an id, or its start, stands for a path", () => {
   const { dir, home } = homeWithSessions("/elsewhere");
-  const { report } = dir.report(["validate", IDS.claude, "613d743f", "A6AD1A83-8ace"], home);
+  const { report } = dir.report(["validate", IDS.claude, "613d", "A6AD1A83-8ace"], home);
   expect(report.files.map(({ format }) => format)).toEqual(["claude-code", "codex", "pi"]);
 });
 
@@ -61,6 +61,28 @@ test("an unknown or ambiguous id is refused", () => {
   dir.write(paths.claude.replace("5a7f", "0000"), dir.read(paths.claude));
   dir.refuses("stats 72952f9d", "Give more of the id", home);
   dir.refuses("stats deadbeef", "no file or session named deadbeef", home);
+  for (const typed of ["613d734f", "613d743g-f3c7", "61"])
+    dir.refuses(`stats ${typed}`, `Nearest ids: ${IDS.codex}, `, home);
+});
+
+test("the start of an id need only tell this project's sessions apart", () => {
+  const { dir, paths, home } = homeWithSessions();
+  const other = dir.read(paths.claude).replaceAll(dir.cwd, "/other");
+  dir.write(`.claude/projects/-other/${IDS.claude.replace("5a7f", "0000")}.jsonl`, other);
+  expect(dir.report("stats 72952f9d", home).file?.path).toBe(dir.path(paths.claude));
+});
+
+test("--latest is the session that the command runs in, if that is one of this project's", () => {
+  const { dir, paths, home } = homeWithSessions();
+  const [newer, elsewhere] = ["0000", "1111"].map((digits) => IDS.claude.replace("5a7f", digits));
+  const newest = paths.claude.replace(IDS.claude, newer);
+  dir.write(newest, dir.read(paths.claude));
+  dir.write(`.claude/projects/-other/${elsewhere}.jsonl`, dir.read(paths.claude).replaceAll(dir.cwd, "/other"));
+  const latest = (id: string) =>
+    dir.report("stats --latest", { env: { ...home.env, CLAUDE_CODE_SESSION_ID: id } }).file?.path;
+  expect([IDS.claude, elsewhere, IDS.codex].map(latest)).toEqual(
+    [paths.claude, newest, newest].map((path) => dir.path(path)),
+  );
 });
 
 test("the clients' own settings for their folders are honoured", () => {

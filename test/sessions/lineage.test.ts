@@ -48,9 +48,21 @@ describe.each(AGENTS)("a fork of a %s session", (agent) => {
       if (agent !== "codex")
         expect(session?.title).toMatch(new RegExp(`^A €100[^(]+ \\(ctxwin ${idOf(path).slice(0, 8)}\\)$`));
     }
-    expect(dir.ok("sessions", { env: { HOME: dir.cwd } }).stdout).toContain(
-      `${idOf(first).slice(0, 8)}  ${IDS[agent].slice(0, 8)}`,
+  });
+
+  test("supersedes its parent, until that goes on", async () => {
+    const { dir, paths, home } = homeWithSessions();
+    const parent = () => listed(dir).find(({ id }) => id === IDS[agent]);
+    const child = await fork(dir.path(paths[agent]), 3);
+    grow(dir, agent, child, "in-the-fork");
+    expect(parent()).toMatchObject({ supersededBy: idOf(child), diskBytes: Buffer.byteLength(dir.read(paths[agent])) });
+    expect(dir.ok("sessions", home).stdout).toMatch(
+      new RegExp(
+        `1 session superseded by a fork, holding [\\d.]+ KB\n.*\n +${IDS[agent].slice(0, 8)} +${idOf(child).slice(0, 8)}`,
+      ),
     );
+    grow(dir, agent, dir.path(paths[agent]), "in-the-parent");
+    expect(parent()).not.toHaveProperty("supersededBy");
   });
 
   test("is not made when nothing changes", async () => {

@@ -7,7 +7,6 @@ import { afterAll } from "vitest";
 process.env.npm_config_userconfig ??= join(process.env.HOME ?? "", ".npmrc");
 const home = realpathSync(mkdtempSync(join(tmpdir(), "ctxwin-home-")));
 process.env.HOME = home;
-for (const name of ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR"])
-  delete process.env[name];
+for (const name of Object.keys(process.env)) if (/^(?:CLAUDE|CODEX|PI|GEMINI)_/.test(name)) delete process.env[name];
 
 afterAll(() => rmSync(home, { recursive: true, force: true }));
