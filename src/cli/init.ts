@@ -1,25 +1,22 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { CtxwinError, explained } from "../errors.js";
-import { optionSections, PATH_KEYS } from "../policy/option-table.js";
+import { OPTIONS, PATH_KEYS } from "../policy/option-table.js";
 import { CONFIG_NAMES } from "./options.js";
 import { print } from "./print.js";
 
-const HEADING = `# ctxwin settings. Flags win over this file. Remove a "# " to turn a setting on.
-# With no pass named, balanced runs. Otherwise only the named passes do, plus eviction and any preset.
+const HEADING = `# ctxwin settings. To use one, remove the "# " before its key. Flags win over this file.
+#
+# With nothing set, the balanced preset runs. If you name what to cut, as with prune.keepLast or budget,
+# only that and the limit on very large results apply, unless you set a preset too.
 `;
 
-const settingLine = (key: string, example: string, help: string): string =>
-  `# ${`${key}: ${example}`.padEnd(36)} # ${help}`;
-
-function template(): string {
-  const options = [...optionSections()].flatMap(([outer, members]) => [
-    ...(members[0]?.[0] ? [`# ${outer}:`] : []),
-    ...members.flatMap(([inner, { example, help }]) =>
-      example === undefined ? [] : settingLine(inner ? `  ${inner}` : outer, example, help),
-    ),
-  ]);
-  const byPath = Object.entries(PATH_KEYS).map(([key, { example, help }]) => settingLine(key, example, help));
-  return `${HEADING}\n${[...options, ...byPath].join("\n")}\n`;
+/** Each setting is one line that is valid by itself, under a line that says what it does. */
+export function template(): string {
+  const settings = [...OPTIONS, ...Object.entries(PATH_KEYS).map(([key, setting]) => ({ key, ...setting }))];
+  const paragraphs = settings.flatMap(({ key, example, help }) =>
+    example === undefined ? [] : `## ${help}\n# ${key}: ${example}\n`,
+  );
+  return [HEADING, ...paragraphs].join("\n");
 }
 
 export async function init({ force }: { force?: boolean }): Promise<void> {

@@ -1,7 +1,7 @@
 import { Option } from "commander";
 import { any as findUp } from "empathic/find";
 import { CtxwinError } from "../errors.js";
-import { asObject, type JsonObject } from "../json/value.js";
+import { setAt } from "../json/value.js";
 import { OPTIONS, type OptionDefinition } from "../policy/option-table.js";
 import { collect, type Flags } from "./flags.js";
 import { type PathOptions, pathOptions } from "./path-options.js";
@@ -13,16 +13,27 @@ export const CONFIG_NAMES = ["ctxwin.config.yaml", "ctxwin.config.yml", "ctxwin.
 const attributeOf = (flag: string): string => new Option(flag).attributeName();
 
 export function policyFlags(command: string): Option[] {
-  return OPTIONS.flatMap(({ flag, help, value, assigns, off, commands = ["compact"], group = "Policy" }) => {
-    if (!flag || !commands.includes(command)) return [];
-    const option =
-      value === "names" || value === "globs" || assigns
-        ? new Option(flag, `${help} (repeatable)`).argParser(collect)
-        : new Option(flag, help);
-    return [option, ...(off ? [new Option(...off).conflicts(attributeOf(flag))] : [])].map((each) =>
-      each.helpGroup(`${group}:`),
-    );
-  });
+  return OPTIONS.flatMap(
+    ({
+      flag,
+      help: keyHelp,
+      flagHelp: help = keyHelp,
+      value,
+      assigns,
+      off,
+      commands = ["compact"],
+      group = "Policy",
+    }) => {
+      if (!flag || !commands.includes(command)) return [];
+      const option =
+        value === "names" || value === "globs" || assigns
+          ? new Option(flag, `${help} (repeatable)`).argParser(collect)
+          : new Option(flag, help);
+      return [option, ...(off ? [new Option(...off).conflicts(attributeOf(flag))] : [])].map((each) =>
+        each.helpGroup(`${group}:`),
+      );
+    },
+  );
 }
 
 /** Anything else goes to the schema as it was typed, which then says what is allowed. */
@@ -46,11 +57,6 @@ function settingsOf(
     const allowed = assigns === key ? "NAME=error, NAME=warning or NAME=off" : "N, or TOOL=N";
     throw new CtxwinError(`${flagFor(key)} cannot be "${text}". Allowed: ${allowed}.`);
   });
-}
-
-function setAt(section: JsonObject, [key = "", ...rest]: string[], value: unknown): JsonObject {
-  section[key] = rest.length === 0 ? value : setAt({ ...asObject(section[key]) }, rest, value);
-  return section;
 }
 
 /** The flag that sets a dotted key, for error messages. */

@@ -29,6 +29,12 @@ export function valueAt(root: unknown, path: Path): unknown {
   return value;
 }
 
+/** Sets a value in `root`. The objects on the way to it are copied, or made where they are missing. */
+export function setAt(root: JsonObject, [key = "", ...rest]: readonly string[], value: unknown): JsonObject {
+  root[key] = rest.length === 0 ? value : setAt({ ...asObject(root[key]) }, rest, value);
+  return root;
+}
+
 /** Text as it is, and anything else as JSON. */
 export function textOf(value: unknown): string {
   return typeof value === "string" ? value : (JSON.stringify(value) ?? "");

@@ -2,6 +2,8 @@ import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { loadAll } from "js-yaml";
 import { CtxwinError, causeOf, explained } from "../errors.js";
+import { isObject, setAt } from "../json/value.js";
+import { OPTIONS } from "./option-table.js";
 import type { CheckedOptions, Config } from "./options.js";
 import { checkConfig } from "./schema.js";
 import { isTokenizerFile } from "./tokenizer.js";
@@ -16,6 +18,17 @@ function parse(path: string, text: string): unknown {
   }
 }
 
+/** `prune.keepLast: 3` is short for `prune: { keepLast: 3 }`, so that each line of the template stands alone. */
+function nested(settings: unknown): unknown {
+  if (!isObject(settings)) return settings;
+  const entries = Object.entries(settings);
+  const isDotted = ([name]: [string, unknown]): boolean =>
+    name.includes(".") && OPTIONS.some(({ key }) => key === name);
+  const plain = Object.fromEntries(entries.filter((entry) => !isDotted(entry)));
+  if (Array.isArray(plain.overrides)) plain.overrides = plain.overrides.map(nested);
+  return entries.filter(isDotted).reduce((all, [name, value]) => setAt(all, name.split("."), value), plain);
+}
+
 function withPathsFrom<Options extends CheckedOptions>(folder: string, options: Options): Options {
   const { spillDir, tokenizer } = options;
   return {
@@ -27,7 +40,7 @@ function withPathsFrom<Options extends CheckedOptions>(folder: string, options: 
 
 export function readConfig(path: string): Config {
   const text = explained(`cannot read the config ${path}`, "Check the path.", () => readFileSync(path, "utf8"));
-  const config = checkConfig(parse(path, text), (key) => `${path}: ${key || "the config"}`);
+  const config = checkConfig(nested(parse(path, text)), (key) => `${path}: ${key || "the config"}`);
   const overrides = config.overrides?.map((override) => withPathsFrom(dirname(path), override));
   return { ...withPathsFrom(dirname(path), config), overrides };
 }
