@@ -2,7 +2,7 @@ import { InvalidArgumentError, Option } from "commander";
 import { FORMAT_NAMES } from "../reading/formats.js";
 import { REPORTERS, type ReporterName } from "../report/index.js";
 
-// The flags other than the policy's. Each function makes new options, since a command takes them over.
+// The flags that have no config key. Each function returns new options, because commands cannot share them.
 
 /** What the user typed, as commander hands it over. Policy flags are read by name. */
 export interface Flags extends Record<string, unknown> {
@@ -52,8 +52,6 @@ export function parsePath(text: string): string {
   return text;
 }
 
-export const examples = (lines: readonly string[]): string =>
-  `\nExamples:\n${lines.map((line) => `  ctxwin ${line}`).join("\n")}`;
 export const grouped = (heading: string, options: Option[]): Option[] =>
   options.map((option) => option.helpGroup(heading));
 export const olderThan = (description: string): Option =>
@@ -61,12 +59,12 @@ export const olderThan = (description: string): Option =>
 
 export function inputFlags(): Option[] {
   return grouped("Input:", [
-    new Option("--latest", "this directory's newest agent session"),
-    new Option("--from <format>", "the format, if it should not be detected").choices(FORMAT_NAMES),
+    new Option("--latest", "read this folder's newest agent session"),
+    new Option("--from <format>", "read this format instead of detecting it").choices(FORMAT_NAMES),
     new Option("--ignore <pattern>", "leave out files, as a line of .gitignore does (repeatable)").argParser(collect),
-    olderThan("only files last changed before this, such as 12h or 7d"),
+    olderThan("only files that have not changed for this long, such as 12h or 7d"),
     new Option("-j, --jobs <n>", "the most threads to use (default: the core count)").argParser(parseCount),
-    new Option("--config <file>", "use this config file"),
+    new Option("--config <file>", "use this config file, not the nearest ctxwin.config.yaml"),
     new Option("--no-config", "use no config file"),
   ]);
 }
@@ -76,8 +74,10 @@ export function outputFlags(): Option[] {
     new Option("-o, --output <file>", "write to this file (- is stdout)")
       .argParser(parsePath)
       .conflicts(["outDir", "inPlace", "fork"]),
-    new Option("--out-dir <dir>", "mirror the input tree here").argParser(parsePath).conflicts(["inPlace", "fork"]),
-    new Option("--in-place", "replace the input atomically").conflicts("fork"),
+    new Option("--out-dir <dir>", "write each file here, under its own name")
+      .argParser(parsePath)
+      .conflicts(["inPlace", "fork"]),
+    new Option("--in-place", "replace the input").conflicts("fork"),
     new Option("--fork", "write a copy beside the input, or a new agent session"),
     new Option("--force", "let --fork overwrite an earlier copy"),
     new Option("--dry-run", "write nothing, only report"),
@@ -86,22 +86,25 @@ export function outputFlags(): Option[] {
 
 export function rewriteFlags(): Option[] {
   return grouped("Output:", [
-    new Option("--discard", "keep no spill files and no undo record"),
-    new Option("--rejects <file>", "set a dataset's bad conversations aside, and go on").argParser(parsePath),
+    new Option("--discard", "throw away what is cut, so that the run cannot be undone"),
+    new Option(
+      "--rejects <file>",
+      "move a dataset's invalid or oversized conversations to this file, and go on",
+    ).argParser(parsePath),
   ]);
 }
 
 export function baselineFlags(): Option[] {
   return grouped("Baseline:", [
     new Option("--baseline <file>", "fail only on findings that this file does not list").argParser(parsePath),
-    new Option("--update-baseline", "write the present findings to that file"),
+    new Option("--update-baseline", "write the current findings to the baseline"),
   ]);
 }
 
 export function reportFlags(): Option[] {
   return grouped("Report:", [
-    new Option("--reporter <name>", "the report's form").choices(Object.keys(REPORTERS)),
-    new Option("--json", "short for --reporter json").conflicts("reporter"),
+    new Option("--reporter <name>", "how to print the report").choices(Object.keys(REPORTERS)),
+    new Option("--json", "print the report as JSON").conflicts("reporter"),
     new Option("-q, --quiet", "print only errors"),
     new Option("--report <file>", "also save the report, as .json or .html"),
   ]);

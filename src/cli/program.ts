@@ -4,7 +4,6 @@ import type { CommandName } from "../report/types.js";
 import { printable } from "../text.js";
 import {
   baselineFlags,
-  examples,
   type Flags,
   grouped,
   inputFlags,
@@ -13,25 +12,32 @@ import {
   reportFlags,
   rewriteFlags,
 } from "./flags.js";
+import { addHelp, type HelpText } from "./help.js";
 import { policyFlags } from "./options.js";
 import { runCommand } from "./run-command.js";
 import { addUpkeepCommands } from "./upkeep-commands.js";
 
-interface TranscriptCommand {
+interface TranscriptCommand extends HelpText {
   description: string;
   flags(): Option[];
-  examples: string[];
 }
+
+const WHERE_OUTPUT_GOES =
+  "Unless you say where to write, the input is left as it is. The result goes to stdout if that is redirected, and otherwise to a copy, as with --fork. A session named by --latest or by its id always gets a copy.";
 
 const TRANSCRIPT_COMMANDS: Record<CommandName, TranscriptCommand> = {
   compact: {
-    description: "move old tool output out of a transcript",
+    description: "shrink a transcript by moving old tool output to files",
     flags: () => [
       ...outputFlags(),
       ...rewriteFlags(),
-      ...grouped("Output:", [new Option("--repair", "fix what validate finds first")]),
-      ...grouped("Report:", [new Option("--explain", "list each edit, with its target and reason")]),
+      ...grouped("Output:", [new Option("--repair", "first fix the faults that validate finds")]),
+      ...grouped("Report:", [new Option("--explain", "list everything that is cut, and why")]),
     ],
+    common: "--latest --output --out-dir --in-place --preset --budget --keep-last --repair --dry-run --explain".split(
+      " ",
+    ),
+    notes: `${WHERE_OUTPUT_GOES} What is cut goes to a folder named large_tool_results, and "ctxwin restore" undoes the run.\n\nWithout options, the balanced preset runs. If you name what to cut, as with --keep-last or --budget, only that and the limit on very large results apply, unless you name a preset too.`,
     examples: [
       "compact session.jsonl -o small.jsonl",
       "compact --latest --budget 50k",
@@ -41,11 +47,12 @@ const TRANSCRIPT_COMMANDS: Record<CommandName, TranscriptCommand> = {
     ],
   },
   validate: {
-    description: "check tool calls, results and JSON",
+    description: "check a transcript for faults that an API would reject",
     flags: () => [
-      ...grouped("Input:", [new Option("--strict", "also fail on files that are no transcript")]),
+      ...grouped("Input:", [new Option("--strict", "also fail on files that are not transcripts")]),
       ...baselineFlags(),
     ],
+    common: "--latest --provider --rule --max-warnings --baseline --update-baseline --ignore --json --quiet".split(" "),
     examples: [
       "validate session.jsonl",
       "validate logs/ --reporter github --max-warnings 0",
@@ -54,13 +61,16 @@ const TRANSCRIPT_COMMANDS: Record<CommandName, TranscriptCommand> = {
     ],
   },
   repair: {
-    description: "fix what validate finds",
+    description: "fix the faults that validate finds",
     flags: () => [...outputFlags(), ...rewriteFlags()],
+    common: "--latest --output --out-dir --in-place --fork --dry-run --provider --json".split(" "),
+    notes: WHERE_OUTPUT_GOES,
     examples: ["repair broken.jsonl --dry-run", "repair broken.jsonl --in-place"],
   },
   stats: {
-    description: "show where the tokens go",
+    description: "show what takes up the tokens, and what compact would save",
     flags: () => [],
+    common: "--latest --budget --tokenizer --report --json".split(" "),
     examples: [
       "stats --latest",
       "stats train.jsonl --budget 16k",
@@ -70,6 +80,8 @@ const TRANSCRIPT_COMMANDS: Record<CommandName, TranscriptCommand> = {
   restore: {
     description: "undo a compact or repair, byte for byte",
     flags: outputFlags,
+    common: "--latest --output --out-dir --in-place --fork --dry-run --spill-dir --json".split(" "),
+    notes: WHERE_OUTPUT_GOES,
     examples: ["restore small.jsonl -o session.jsonl", "restore logs/ --in-place"],
   },
 };
@@ -78,17 +90,17 @@ function addShowCommand(program: Command, finish: (exitCode: number) => void): v
   const command = program
     .command("show")
     .description("list, search or print what was cut")
-    .argument("[path]", "a compacted file or a session id; none or - is stdin")
+    .argument("[path]", "a compacted file or a session id; with none, or with -, stdin is read")
     .option("--grep <pattern>", "print the cut lines that match this regular expression")
     .option("--line <n>", "print what was cut at this line, whole", parseCount)
     .option("--json", "print JSON")
-    .addHelpText(
-      "after",
-      examples(["show small.jsonl", "show --latest --grep TypeError", "show small.jsonl --line 42"]),
-    )
     .action(async (path: string | undefined, typed: Flags) =>
       finish(await (await import("./show.js")).showCuts(path === undefined ? [] : [path], typed)),
     );
+  addHelp(command, {
+    common: "--latest --grep --line --spill-dir --json".split(" "),
+    examples: ["show small.jsonl", "show --latest --grep TypeError", "show small.jsonl --line 42"],
+  });
   const forOneFile = inputFlags().filter(({ long }) => !["--ignore", "--older-than", "--jobs"].includes(long ?? ""));
   for (const option of [...policyFlags("show"), ...forOneFile]) command.addOption(option);
 }
@@ -108,20 +120,22 @@ export function buildProgram(finish: (exitCode: number) => void): Command {
             .map(printable)
             .join("\n"),
         ),
-    })
-    .addHelpText("after", examples(["compact session.jsonl", "compact --latest", "validate logs/", "compact --help"]))
-    .addHelpText("after", "\nExit codes: 0 done, 1 invalid transcript or budget not met, 2 any other failure.");
+    });
+  addHelp(program, {
+    examples: ["compact session.jsonl", "compact --latest", "validate logs/", "compact -h"],
+    notes: "Exit codes: 0 done, 1 invalid transcript or budget not met, 2 any other failure.",
+  });
 
-  for (const [name, { description, flags, examples: lines }] of Object.entries(TRANSCRIPT_COMMANDS) as [
+  for (const [name, { description, flags, ...help }] of Object.entries(TRANSCRIPT_COMMANDS) as [
     CommandName,
     TranscriptCommand,
   ][]) {
     const command = program
       .command(name)
       .description(description)
-      .argument("[paths...]", "files, directories, globs or session ids; none or - is stdin")
-      .addHelpText("after", examples(lines))
+      .argument("[paths...]", "files, folders, globs or session ids; with none, or with -, stdin is read")
       .action(async (paths: string[], typed: Flags) => finish(await runCommand(name, paths, typed)));
+    addHelp(command, help);
     for (const option of [...flags(), ...policyFlags(name), ...inputFlags(), ...reportFlags()])
       command.addOption(option);
   }

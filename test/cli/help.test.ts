@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
+import { buildProgram } from "../../src/cli/program.js";
 import { shell } from "../support/faults.js";
 import { toJsonl } from "../support/files.js";
 import { CHAT, fixtureText, ORPHAN, PROMPT, Workdir } from "../support/workdir.js";
@@ -12,6 +13,21 @@ test("no command is a usage failure that lists the commands", () => {
   const { status, stderr } = new Workdir().run([]);
   expect(status).toBe(2);
   expect(stderr).toMatch(/Commands:.*compact.*Exit codes/s);
+});
+
+test.each(buildProgram(() => {}).commands.map((command) => command.name()))("%s -h fits one screen", (command) => {
+  const lines = new Workdir().ok([command, "-h"]).stdout.trimEnd().split("\n");
+  expect(lines[0]).toContain(`Usage: ctxwin ${command}`);
+  // The prompt takes the last row.
+  expect(lines.length).toBeLessThan(24);
+  expect(lines.filter((line) => line.length > 80)).toEqual([]);
+});
+
+test("compact -h has the common flags, and --help has them all", () => {
+  const flagsOf = (flag: string) => new Workdir().ok(["compact", flag]).stdout.match(/(?<=^ {2}(?:-\w, )?)--[\w-]+/gm);
+  const all = buildProgram(() => {}).commands[0].options.map(({ long }) => long);
+  expect(flagsOf("-h")).toHaveLength(10);
+  expect(flagsOf("--help")?.sort()).toEqual([...all, "--help"].sort());
 });
 
 test.each([
