@@ -127,8 +127,8 @@ export const OPTIONS: readonly OptionDefinition[] = [
     help: "where the messages are in the JSON, such as runs[].history", group: "Input", commands: READING },
   { key: "groupBy", flag: "--group-by <key>", value: "path",
     help: "tell a log's conversations apart by this key", commands: READING, group: "Input" },
-  { key: "textCalls", flag: "--text-calls <mode>", value: ["auto", "off"], example: "auto",
-    help: "whether to read tool calls that are written as text: auto (the default) or off", group: "Input",
+  { key: "textCalls", flag: "--text-calls <mode>", value: ["auto", "bare", "off"], example: "auto",
+    help: "tool calls that are written as text: auto (the default), off, or bare, which also takes unwrapped user messages for results", group: "Input",
     commands: READING },
 ];
 

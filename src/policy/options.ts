@@ -64,7 +64,7 @@ export interface PolicyOptions<Amount = TokenAmount> {
   pointerPrefix?: string;
   messagesAt?: string;
   groupBy?: string;
-  textCalls?: "auto" | "off";
+  textCalls?: "auto" | "bare" | "off";
 }
 
 /** Options that have been through the schema. */

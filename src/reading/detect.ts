@@ -22,7 +22,7 @@ export const isMessage = (record: unknown): boolean => isPlainMessage(record) ||
 export interface Naming {
   format?: Format;
   messagesAt?: string;
-  textCalls?: "auto" | "off";
+  textCalls?: "auto" | "bare" | "off";
 }
 
 /** Weighs records one at a time until one of them settles the format. */

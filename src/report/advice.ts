@@ -79,11 +79,9 @@ export function withReadingRemarks<Report extends Summary>(report: Report): Repo
   const notes = [
     messagesAt && `The messages were found at ${label(messagesAt)}.`,
     textCalls && `Tool calls are read from the text (${textCalls}). --text-calls off stops that.`,
+    mixedBy && `The lines differ in "${label(mixedBy)}", so each value was read as a conversation of its own.`,
+    report.bareResults &&
+      "The messages after the calls have no wrapper, so they are kept as a person's words. If no person interrupts in this file, add --text-calls bare.",
   ].flatMap((note) => note || []);
-  const warnings = mixedBy
-    ? [
-        `The lines differ in "${label(mixedBy)}", and were read as one conversation. If they are several, add --group-by ${label(mixedBy)}.`,
-      ]
-    : [];
-  return { ...report, notes: [...notes, ...report.notes], warnings: [...warnings, ...report.warnings] };
+  return { ...report, notes: [...notes, ...report.notes] };
 }

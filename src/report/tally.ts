@@ -89,6 +89,7 @@ export class Tally extends Counts {
   addInput({ format, outline, messagesAt, mixedBy }: Transcript): void {
     if (messagesAt) this.howRead.messagesAt ??= messagesAt;
     if (format.textCalls) this.howRead.textCalls ??= format.textCalls;
+    if (format.bareResults) this.howRead.bareResults = true;
     if (mixedBy) this.howRead.mixedBy = mixedBy;
     this.conversations++;
     this.formats.add(format.name);

@@ -82,6 +82,8 @@ export interface HowRead {
   messagesAt?: string;
   /** The style of the calls that were read from the text. */
   textCalls?: string;
+  /** Messages that may be results of such calls were kept as a person's words. */
+  bareResults?: boolean;
   /** A key whose values suggest that the file is several conversations. */
   mixedBy?: string;
 }

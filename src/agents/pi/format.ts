@@ -216,5 +216,6 @@ export const pi: Format = {
   reader: (parts) => new PiReader(parts),
   claims: (record) =>
     (record.type === "session" && "id" in record && ("cwd" in record || "version" in record)) ||
+    (record.type === "custom" && "customType" in record && "parentId" in record) ||
     (record.type === "message" && isOwnMessage(asObject(record.message), "parentId" in record)),
 };

@@ -105,6 +105,8 @@ export interface Format {
   mayHoldTextCalls?: boolean;
   /** Set where calls are being read from the text, in this style. */
   textCalls?: string;
+  /** Set where messages that may be results of such calls are kept as a person's words. */
+  bareResults?: boolean;
   /** Formats whose messages this one also reads. */
   absorbs?: readonly string[];
   /** Whether the record has a mark that only this format leaves. */
