@@ -165,6 +165,36 @@ test.each([[PRUNE], [{ fold: true, ...PRUNE }], [{ window: { maxMessages: 7 } }]
   },
 );
 
+describe.each([[PRUNE], [{ fold: true, ...PRUNE }], [{ window: { maxMessages: 7 } }]])("after %j", (policy) => {
+  /** Restores a fork to which the client has added a checkpoint, made from the fork's messages. */
+  async function restoredWith(file: string, checkpointOf: (messages: unknown[]) => unknown[]) {
+    const { output } = await run("compact", fileWith(GEMINI_FILES[file]), { to: "fork", policy });
+    const messages = new Map(readJsonl(output).flatMap((record) => (record.id ? [[record.id, record]] : [])));
+    appendFileSync(
+      output,
+      toJsonl([{ $set: { messages: checkpointOf([...messages.values()]) } }, reply("bye", "Bye.")]),
+    );
+    await run("restore", output, { to: "in-place" });
+    expect(readFileSync(output, "utf8")).not.toContain("[ctxwin: ");
+    return shapeOf(output);
+  }
+
+  test.each(["log.jsonl", "older.jsonl"])("a checkpoint that repeats %s gets the whole history", async (file) => {
+    expect(await restoredWith(file, (messages) => [...messages, prompt("more", "Thanks.")])).toBe(
+      `${WHOLE} user assistant`,
+    );
+  });
+
+  test("a checkpoint that starts with the client's own summary keeps it", async () => {
+    const summarised = (messages) => [
+      prompt("summary", "So far: rounding."),
+      ...messages.slice(-3),
+      prompt("more", "Thanks."),
+    ];
+    expect(await restoredWith("older.jsonl", summarised)).toBe("user >c5 <c5 >c6 <c6 assistant user assistant");
+  });
+});
+
 describe("the log is played back as the client does", () => {
   const ask = prompt("ask", "Go.");
   const calling = (...toolCalls: unknown[]) => ({ ...reply("r", ""), toolCalls });
