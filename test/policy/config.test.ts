@@ -95,7 +95,7 @@ describe("init", () => {
     expect(policyOf(dir)).toBe(BALANCED);
     expect(policyOf(dir, "--max-messages 30")).toBe(`window 30, ${EVICT}`);
     dir.write("ctxwin.config.yaml", dir.read("ctxwin.config.yaml").replace(/^# (?= *[\w.]+:)/gm, ""));
-    expect(policyOf(dir, "--tokenizer estimate")).toMatch(/^balanced: window 30, .*mcp__\*.*budget 50000/);
+    expect(policyOf(dir, "--tokenizer estimate")).toMatch(/^balanced: window 30 .*mcp__\*.*budget 50000/);
   });
 
   test("overwrites only with --force", () => {
