@@ -4,7 +4,7 @@ import { asIs } from "../../formats/shared/messages.js";
 import type { PartReader } from "../../formats/shared/part-reader.js";
 import { isTrafficRole } from "../../formats/shared/traffic.js";
 import { asString, type JsonObject, textOf } from "../../json/value.js";
-import { label } from "../../text.js";
+import { identifier } from "../../text.js";
 import { type CallLocator, CONTENT, type ResultLocator, WHOLE_MESSAGE } from "../../transcript/locators.js";
 import type { ReasoningPart, Role } from "../../transcript/outline.js";
 
@@ -53,7 +53,7 @@ function read(message: JsonObject, parts: PartReader): Role {
     case undefined:
       throw new Malformed('its message has no "role"');
     default:
-      if (isTrafficRole(textOf(message.role))) throw new Unread(`the role "${label(textOf(message.role))}"`);
+      if (isTrafficRole(textOf(message.role))) throw new Unread(`the role "${identifier(textOf(message.role))}"`);
       // Extensions add roles of their own.
       parts.content(message.content ?? message.summary);
       return message.role === "user" ? "user" : "context";

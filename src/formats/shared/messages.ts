@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { isObject, type JsonObject } from "../../json/value.js";
-import { asUuid, label } from "../../text.js";
+import { asUuid, identifier } from "../../text.js";
 import type { Role } from "../../transcript/outline.js";
 import { Malformed, Unread } from "./format.js";
 import type { PartReader } from "./part-reader.js";
@@ -21,8 +21,8 @@ export function roleOf(name: unknown, parts: PartReader, roles: Roles = STANDARD
   const role = roles.get(name);
   if (role) return role;
   if (typeof name !== "string") throw new Malformed('it has no "role"');
-  if (isTrafficRole(name)) throw new Unread(`the role "${label(name)}"`);
-  parts.unknown(`the role "${label(name)}" is not one of ${[...roles.keys()].filter(Boolean).join(", ")}`);
+  if (isTrafficRole(name)) throw new Unread(`the role "${identifier(name)}"`);
+  parts.unknown(`the role "${identifier(name)}" is not one of ${[...roles.keys()].filter(Boolean).join(", ")}`);
   return "context";
 }
 
