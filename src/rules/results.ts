@@ -36,7 +36,14 @@ export const duplicateResult: Rule = {
       const first = call.result as ResultPart;
       const best = bestOf([first, ...results]);
       const fixFor = (result: ResultPart): Problem["fix"] => {
-        if (result !== best) return dropOrQuote(result, best === first ? "kept the first" : "dropped it", context);
+        if (result !== best) {
+          const summary = best === first ? "kept the first" : "dropped it";
+          // Spill files are named by their content, so equal names show a mere repeat.
+          const isRepeat = result.files.join() === best.files.join();
+          return isRepeat
+            ? { actions: [{ op: "remove", parts: [result] }], summary }
+            : dropOrQuote(result, summary, context);
+        }
         // It moves before the first goes, in the next round, so that the turn of results is never left empty.
         if (context.placement().misplaced.has(best))
           return { actions: answer(context.placement(), call, best.tokens, best), summary: "moved it behind its call" };
@@ -55,12 +62,18 @@ export const orphanResult: Rule = {
   check({ messages }, context) {
     const orphans = partsOf(messages, "result").filter((result) => !result.call && !result.standalone);
     if (orphans.length === 0) return [];
-    const waiting = new Map<string, CallPart[]>();
-    for (const call of partsOf(messages, "call"))
-      if (!call.result && !call.server) pushTo(waiting, call.id ?? call.tool, call);
+    const [waiting, withStandIn] = [new Map<string, CallPart[]>(), new Map<string, CallPart[]>()];
+    for (const call of partsOf(messages, "call").filter(({ server }) => !server)) {
+      if (!call.result) pushTo(waiting, call.id ?? call.tool, call);
+      else if (call.result.provisional) pushTo(withStandIn, call.id ?? call.tool, call);
+    }
 
+    // Real results choose first, and may take a call that has only a stand-in. That then goes as a duplicate.
+    orphans.sort((a, b) => Number(Boolean(a.provisional)) - Number(Boolean(b.provisional)));
     return orphans.map((result) => {
-      const call = waiting.get(result.id ?? result.tool)?.shift();
+      const key = result.id ?? result.tool;
+      const mayReplace = !result.provisional && result.id !== undefined;
+      const call = waiting.get(key)?.shift() ?? (mayReplace ? withStandIn.get(key)?.shift() : undefined);
       return call
         ? problemAt(result, `the result of ${callLabel(call)} comes before its call, in ${placeOf(call.row)}`, {
             actions: answer(context.placement(), call, result.tokens, result),

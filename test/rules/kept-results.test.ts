@@ -23,6 +23,8 @@ test.each(PLACEHOLDERS)("a real result beats %s, before or after it", async (tex
   const expected = toJsonl([go, callA, real, done]);
   expect(await repaired(go, callA, placeholder, real, done)).toBe(expected);
   expect(await repaired(go, callA, real, placeholder, done)).toBe(expected);
+  expect(await repaired(go, real, callA, placeholder, done)).toBe(expected);
+  expect(await repaired(go, placeholder, real, callA, done)).toBe(expected);
   expect(await repaired(go, callA, placeholder, done, real)).toBe(expected);
   expect(await repaired(go, callA, placeholder, placeholder, done, real, real)).toBe(expected);
 });
@@ -67,6 +69,21 @@ test("an orphan result with the user's words stays as a quoted prompt, and other
   expect(quotation.role).toBe("user");
   expect(quotation.content[0].text).toContain("\n> The user doesn't want to proceed. The user said:\n> keep [2024]\n");
   expect(output).not.toMatch(/bulk|tool_result/);
+});
+
+const FEEDBACK = "The user denied this operation and provided the following feedback: keep billing";
+
+test("a quotation does not part the results around it from their calls", async () => {
+  const [both, one, two] = [calls(callOf("a"), callOf("b")), result("a", "1"), result("b", "2")];
+  const output = await repaired(go, both, one, result("lost", FEEDBACK), two, done);
+  expect(output.startsWith(toJsonl([go, both, one, two]))).toBe(true);
+  expect(JSON.parse(output.split("\n")[4])).toEqual(user(expect.stringContaining(`> ${FEEDBACK}`)));
+});
+
+test("a second result with the user's words is quoted, unless it repeats the first", async () => {
+  const refusal = result("a", FEEDBACK);
+  expect(await repaired(go, callA, refusal, refusal, done)).toBe(toJsonl([go, callA, refusal, done]));
+  expect(await repaired(go, callA, result("a", "1"), refusal, done)).toContain(`> ${FEEDBACK}`);
 });
 
 test("a finding does not repeat arguments that a model wrote into a tool's name or id", async () => {

@@ -95,6 +95,27 @@ test("Claude Code's reply may open with whitespace, but not with an empty block"
   expect(await findingsOf(opened(""))).toEqual(["2 empty-content"]);
 });
 
+test("an answer without its call becomes a prompt on the session's chain", async () => {
+  const orphan = pi("3", "2", "toolResult", { toolCallId: "t", toolName: "question" });
+  const output = await repaired([
+    piHeader,
+    pi("1", null, "user"),
+    pi("2", "1", "assistant"),
+    orphan,
+    pi("4", "3", "assistant"),
+  ]);
+  const [quotation, next] = output
+    .trim()
+    .split("\n")
+    .slice(3)
+    .map((line) => JSON.parse(line));
+  expect(quotation).toMatchObject({
+    parentId: "2",
+    message: { role: "user", content: [text(expect.stringContaining("> text of 3"))] },
+  });
+  expect(next.parentId).toBe(quotation.id);
+});
+
 test("pi's header moves in front of a record that stands before it", async () => {
   const [stray, entry] = [{ type: "title", title: "x" }, pi("1", null, "user")];
   expect(await findingsOf([stray, piHeader, entry])).toEqual(["1 missing-header"]);
