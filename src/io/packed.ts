@@ -18,26 +18,36 @@ export function packingOf(head: Buffer): Packing | undefined {
 }
 
 const HEAD_BYTES = 264;
+const unpackWith = (command: string): string => `Unpack it first with "${command}".`;
+const EXPORT_ROWS = "Export its rows as JSON lines first";
+
 /** `magic` matches the first bytes in hex. */
-const OTHER_PACKINGS = [
-  { name: "zstd inside another packing", magic: /^(?:28b52ffd|5.2a4d18)/, unpack: "zstd -d" },
-  { name: "xz", magic: /^fd377a585a00/, unpack: "xz -dk" },
-  { name: "bzip2", magic: /^425a683[1-9]/, unpack: "bzip2 -dk" },
-  { name: "lz4", magic: /^04224d18/, unpack: "lz4 -d" },
-  { name: "zip", magic: /^504b0[35]0[46]/, unpack: "unzip" },
-  { name: "7-Zip", magic: /^377abcaf271c/, unpack: "7z x" },
-  { name: "tar", magic: /^.{514}7573746172(?:00|2020)/, unpack: "tar -xf" },
-  { name: "gzip inside another packing", magic: /^1f8b/, unpack: "gzip -dk" },
+const OTHER_FILES = [
+  { name: "packed with zstd inside another packing", magic: /^(?:28b52ffd|5.2a4d18)/, next: unpackWith("zstd -d") },
+  { name: "packed with xz", magic: /^fd377a585a00/, next: unpackWith("xz -dk") },
+  { name: "packed with bzip2", magic: /^425a683[1-9]/, next: unpackWith("bzip2 -dk") },
+  { name: "packed with lz4", magic: /^04224d18/, next: unpackWith("lz4 -d") },
+  { name: "packed with zip", magic: /^504b0[35]0[46]/, next: unpackWith("unzip") },
+  { name: "packed with 7-Zip", magic: /^377abcaf271c/, next: unpackWith("7z x") },
+  { name: "packed with tar", magic: /^.{514}7573746172(?:00|2020)/, next: unpackWith("tar -xf") },
+  { name: "packed with gzip inside another packing", magic: /^1f8b/, next: unpackWith("gzip -dk") },
+  {
+    name: "a Parquet file",
+    magic: /^50415231/,
+    next: `${EXPORT_ROWS}, as with: duckdb -c "COPY (FROM 'in.parquet') TO 'out.jsonl'"`,
+  },
+  { name: "an Arrow file", magic: /^(?:4152524f5731|ffffffff.{8}10000000)/, next: `${EXPORT_ROWS}.` },
+  { name: "an SQLite database", magic: /^53514c69746520666f726d6174203300/, next: `${EXPORT_ROWS}.` },
 ];
 
 /** Call on the content, once any gzip or zstd is undone. */
 export function refuseOtherPackings(source: Source, path: string): void {
   const head = source.cursor()(0, Math.min(source.size, HEAD_BYTES)).toString("hex");
-  const packing = OTHER_PACKINGS.find(({ magic }) => magic.test(head));
-  if (!packing) return;
+  const found = OTHER_FILES.find(({ magic }) => magic.test(head));
+  if (!found) return;
   // A glob may meet any archive, but one that is named like a transcript must not go unchecked.
   throw new (/\.(?:jsonl?|ndjson)(?:\.\w+)*$/i.test(path) ? CtxwinError : NotATranscriptError)(
-    `this is packed with ${packing.name}, which ctxwin does not read. Unpack it first with "${packing.unpack}".`,
+    `this is ${found.name}, which ctxwin does not read. ${found.next}`,
   );
 }
 

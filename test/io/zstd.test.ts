@@ -31,6 +31,46 @@ test.each([1, 7, PACKED.length, 1e6])("frames are read in chunks of %i bytes, an
     await expect(unpacked(bytes, size)).rejects.toThrow("the zstd data is damaged");
 });
 
+test("a flipped bit is refused, or changes nothing", async () => {
+  for (let bit = 0; bit < PACKED.length * 8; bit += 37) {
+    const flipped = Buffer.from(PACKED);
+    flipped[bit >> 3] ^= 1 << (bit & 7);
+    const outcome = await unpacked(flipped, 1e6).catch((error) => error);
+    if (outcome !== ORIGINAL) expect(outcome.message).toMatch(/^the zstd data/);
+  }
+});
+
+test("a frame that ends between blocks, or inside its checksum, is refused", async () => {
+  const unfinished = frame("a\n");
+  unfinished[6] &= ~1;
+  for (const bytes of [unfinished, PACKED.subarray(0, -1), PACKED.subarray(0, -4)])
+    await expect(unpacked(bytes, 1e6)).rejects.toThrow("it is cut short");
+});
+
+test("skippable frames are skipped", async () => {
+  const skippable = Buffer.from("502a4d1803000000616263", "hex");
+  expect(await unpacked(Buffer.concat([skippable, frame("a\n"), skippable, frame("b\n")]), 5)).toBe("a\nb\n");
+});
+
+test("a match may reach back over 64 MiB, and a window over 128 MiB is refused with a remedy", async () => {
+  const block = (type: number, size: number, body: Buffer, isLast = 0) => {
+    const header = Buffer.alloc(3);
+    header.writeUIntLE(size * 8 + type * 2 + isLast, 0, 3);
+    return Buffer.concat([header, body]);
+  };
+  const spaces = Array(768).fill(block(1, 2 ** 17, Buffer.from(" ")));
+  // No literals, and one match of 3 bytes with offset code 26, whose extra bits follow (RFC 8878, 3.1.1.3.2).
+  const sequence = Buffer.from([0, 1, 0x54, 0, 26, 0, 0, 0, 0, 0]);
+  sequence.writeUInt32LE(96 * 2 ** 20 + 3 + 3, 6);
+  const blocks = [block(0, 3, Buffer.from("abc")), ...spaces, block(2, sequence.length, sequence, 1)];
+  let tail = "";
+  await unzstd([Buffer.from("28b52ffd0088", "hex"), Buffer.concat(blocks)], (chunk) => {
+    tail = (tail + chunk.subarray(-4)).slice(-4);
+  });
+  expect(tail).toBe(" abc");
+  await expect(unpacked(Buffer.from("28b52ffd0090010000", "hex"), 1e6)).rejects.toThrow("zstd -d --long=31");
+});
+
 test("a walk finds a .zst, writes it plain, and never replaces it", () => {
   const dir = new Workdir({ "logs/a.jsonl.zst": frame(CHAT), "logs/b.jsonl": CHAT });
   dir.ok("compact logs --out-dir out");

@@ -66,7 +66,7 @@ function inheritedRanges(
     if (!parent || !earlier) continue;
     const end = asNumber(base.end_byte_offset);
     const copyTo = (sink: Sink): void =>
-      withContent(path, end, (source) => sink.copy(source.cursor(), parent.start, end));
+      withContent(path, Number.POSITIVE_INFINITY, (source) => sink.copy(source.cursor(), parent.start, end));
     return [...earlier, { path, copyTo }];
   }
   return undefined;
