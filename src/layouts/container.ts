@@ -10,6 +10,7 @@ import {
   textOf,
   valueAt,
 } from "../json/value.js";
+import { fieldNames } from "../reading/detect.js";
 import type { RequestFacts } from "../reading/outline-builder.js";
 import { label } from "../text.js";
 
@@ -100,8 +101,8 @@ export function containersAt(value: unknown, text: string): Container[] {
 }
 
 export function nothingAt(text: string, record: unknown): CtxwinError {
-  const keys = Object.keys(asObject(asArray(record)[0] ?? record)).join(", ");
+  const keys = fieldNames(asArray(record)[0] ?? record);
   return new CtxwinError(
-    `there are no messages at ${label(text)}${keys && ` (the keys here are ${label(keys)})`}. Check --messages-at.`,
+    `there are no messages at ${label(text)}${keys && ` (the keys here are ${keys})`}. Check --messages-at.`,
   );
 }

@@ -8,6 +8,7 @@ import { JsonBytes } from "../json/json-bytes.js";
 import { isObject, type Path, valueAt } from "../json/value.js";
 import { MAX_RECORD_BYTES } from "../limits.js";
 import { Detector, detectFormat } from "../reading/detect.js";
+import { refuseForeign } from "../reading/foreign.js";
 import { OutlineBuilder, type ReadOptions, type Transcript } from "../reading/outline-builder.js";
 import { countLines, label } from "../text.js";
 import type { Defect, Row } from "../transcript/outline.js";
@@ -15,7 +16,6 @@ import { arrayMembers, BrokenArray } from "./array-members.js";
 import { invalidLine, invalidValue, rowOf } from "./bad-records.js";
 import { type Container, messagesIn, nothingAt, placeText, requestFacts } from "./container.js";
 import { conversationsIn } from "./find-messages.js";
-import { refuseForeign } from "./foreign.js";
 import type { Layout } from "./layout.js";
 import { readMessageLines } from "./message-lines.js";
 import { encodingFault, notUtf8, parseRecord } from "./parse-record.js";
@@ -49,10 +49,25 @@ function memberLines({ bytes, number }: Line): LinesOf {
   };
 }
 
-function readContainer(container: Container, record: Row, options: ReadOptions, linesOf?: LinesOf): Conversation {
+/** A record that has been parsed, and how many conversations it holds. */
+interface Holder {
+  row: Row;
+  value: unknown;
+  bytes: Buffer;
+  conversations: number;
+  linesOf: LinesOf | undefined;
+}
+
+function readContainer(container: Container, holder: Holder, options: ReadOptions): Conversation {
+  const { row: record, linesOf } = holder;
   const builder = new OutlineBuilder(detectFormat(messagesIn(container), options), options);
   const facts = requestFacts(container);
   const { line, start, end } = record;
+  let json: JsonBytes | undefined;
+  builder.ids.rawAt = ({ item }, path) => {
+    json ??= new JsonBytes(holder.bytes);
+    return item && json.raw([...item.list, item.index, ...path]);
+  };
   builder.open(record, container.holder, facts.continued);
   for (const { path: list, inner, members } of container.lists) {
     const lines = linesOf?.(list);
@@ -60,9 +75,13 @@ function readContainer(container: Container, record: Row, options: ReadOptions, 
       // Spelt out, because V8 gives each spread copy that gains a key a shape of its own, which slows all that reads it.
       const row: Row = { line: lines?.[index] ?? line, start, end, order: 0, use: "state", item: { list, index } };
       if (inner.length === 0) builder.add(row, member);
-      else if (isObject(valueAt(member, inner))) builder.add(Object.assign(row, { inner }), valueAt(member, inner));
+      else if (isObject(valueAt(member, inner)))
+        builder.add(Object.assign(row, { inner }), valueAt(member, inner), member);
+      else builder.passOver(row, member);
     });
   }
+  const lists = container.lists.map(({ members }) => members);
+  builder.passOverRest(record, holder.conversations === 1 ? holder.value : container.holder, lists);
   const messagesAt = container.found ? placeText(container) : undefined;
   return Object.assign(builder.finish(facts), { messagesAt, records: [record] });
 }
@@ -89,7 +108,8 @@ export function readEntry(line: Line, source: Source, options: ReadOptions, inAr
   try {
     const containers = conversationsIn(parsed.value, options.messagesAt, true);
     const linesOf = inArray ? memberLines(line) : undefined;
-    if (containers.length > 0) return containers.map((container) => readContainer(container, row, options, linesOf));
+    const holder = { row, value: parsed.value, bytes: line.bytes, conversations: containers.length, linesOf };
+    if (containers.length > 0) return containers.map((container) => readContainer(container, holder, options));
     const beyondRepair = signOfConversation(parsed.value) !== undefined;
     // A run that failed before its first message still has its entry in a list of results.
     if (inArray && !beyondRepair)
@@ -149,7 +169,8 @@ function* readDocument(source: Source, start: number, number: number, options: R
     throw options.messagesAt === undefined ? detector.unknownFormat() : nothingAt(options.messagesAt, parsed.value);
   }
   const [row, linesOf] = [rowOf(document), memberLines(document)];
-  for (const container of containers) yield readContainer(container, row, options, linesOf);
+  const holder = { row, value: parsed.value, bytes: document.bytes, conversations: containers.length, linesOf };
+  for (const container of containers) yield readContainer(container, holder, options);
 }
 
 /** The conversations of a file, one at a time, so that a dataset of any size takes flat memory. */

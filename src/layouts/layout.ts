@@ -5,12 +5,12 @@ import { type Line, linesOf } from "../io/lines.js";
 import type { Source } from "../io/source.js";
 import { asObject, isObject, type Path, ROOT, tryParse, valueAt } from "../json/value.js";
 import { claimant, Detector, fits, isMessage, type Naming, refuseWrongFormat } from "../reading/detect.js";
+import { refuseForeign } from "../reading/foreign.js";
 import { FORMATS } from "../reading/formats.js";
 import { label } from "../text.js";
 import { arrayMembers, BrokenArray } from "./array-members.js";
 import { nothingAt, parsePath, pathText } from "./container.js";
 import { conversationsIn, envelopedIn } from "./find-messages.js";
-import { refuseForeign } from "./foreign.js";
 import { mendJson, notUtf8, parseRecord } from "./parse-record.js";
 
 /** In all but the first, `format` is known ahead only for an agent's session. */

@@ -29,6 +29,13 @@ function tooDeep(line: number): CtxwinError {
   );
 }
 
+/** Where V8 gives no position, it quotes the text around the fault instead, and that must reach no report. */
+function syntaxFault(error: unknown): string {
+  return (
+    /^(?:[^"]* JSON at position \d+|Unexpected end of JSON input)/.exec(causeOf(error))?.[0] ?? "Unexpected character"
+  );
+}
+
 export function parseRecord(bytes: Buffer, line: number): Parsed {
   // Parsing megabytes of brackets takes gigabytes. Shorter lines are quicker to check once parsed.
   if (bytes.length > MIB && containerEnd(bytes.toString("latin1"), 0, MAX_NESTING) < 0) throw tooDeep(line);
@@ -37,7 +44,7 @@ export function parseRecord(bytes: Buffer, line: number): Parsed {
     value = JSON.parse(bytes.toString());
   } catch (error) {
     // A line torn inside a character is not UTF-8 either, but the tear is its fault.
-    return { ok: false, cause: causeOf(error), isText: true };
+    return { ok: false, cause: syntaxFault(error), isText: true };
   }
   if (!isUtf8(bytes)) return { ok: false, cause: `the line ${encodingFault(bytes)}`, isText: false };
   if (bytes.length > 2 * MAX_NESTING && nestsDeeperThan(value, MAX_NESTING)) throw tooDeep(line);

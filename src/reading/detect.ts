@@ -2,8 +2,9 @@ import { CtxwinError, NotATranscriptError } from "../errors.js";
 import { openaiChat } from "../formats/openai-chat.js";
 import type { Format } from "../formats/shared/format.js";
 import { signOfConversation } from "../formats/shared/traffic.js";
-import { isObject, type JsonObject } from "../json/value.js";
+import { asObject, isObject, type JsonObject } from "../json/value.js";
 import { label } from "../text.js";
+import { refuseForeign } from "./foreign.js";
 import { FORMAT_NAMES, FORMATS } from "./formats.js";
 import { TextCallEvidence } from "./text-calls.js";
 
@@ -18,6 +19,12 @@ export function isPlainMessage(record: unknown): boolean {
 
 export const isMessage = (record: unknown): boolean => isPlainMessage(record) || claimant(record) !== undefined;
 
+/** A record's keys, for a message. In a map the keys are content, so only those that look like field names are given. */
+export function fieldNames(record: unknown): string {
+  const names = Object.keys(asObject(record)).map((key) => (/^[$@]?[A-Za-z_]{1,30}\d?$/.test(key) ? key : "…"));
+  return label([...new Set(names)].join(", "));
+}
+
 /** What the user has said of the input. */
 export interface Naming {
   format?: Format;
@@ -29,13 +36,13 @@ export interface Naming {
 export class Detector {
   #sawMessage = false;
   #sign: string | undefined;
-  #firstKeys: string[] | undefined;
+  #first: { record: unknown } | undefined;
   /** A format that has been proved, while its calls may yet turn out to be text. */
   #proved: Format | undefined;
   readonly #textCalls: TextCallEvidence | undefined;
 
   constructor(readonly naming: Naming = {}) {
-    if (naming.textCalls !== "off") this.#textCalls = new TextCallEvidence();
+    if (naming.textCalls !== "off") this.#textCalls = new TextCallEvidence(naming.textCalls === "bare");
   }
 
   get isUnsure(): boolean {
@@ -45,7 +52,7 @@ export class Detector {
   /** The format that the record settles, if any. */
   weigh(record: unknown): Format | undefined {
     this.#sawMessage ||= isPlainMessage(record);
-    this.#firstKeys ??= isObject(record) ? Object.keys(record) : [];
+    this.#first ??= { record };
     const format = claimant(record);
     if (!format && !this.#sawMessage) this.#sign ??= signOfConversation(record);
     const mayBeText = (format?.mayHoldTextCalls ?? !format) && this.#textCalls?.weigh(record);
@@ -57,7 +64,7 @@ export class Detector {
 
   /** The format where no record settled it. */
   verdict(): Format {
-    const plain = this.#sawMessage || !this.#firstKeys ? openaiChat : undefined;
+    const plain = this.#sawMessage || !this.#first ? openaiChat : undefined;
     const { format: named } = this.naming;
     if (named && this.#proved && named !== this.#proved && !named.absorbs?.includes(this.#proved.name))
       refuseWrongFormat(named, this.#proved);
@@ -67,9 +74,8 @@ export class Detector {
   }
 
   unknownFormat(): CtxwinError {
-    const keys = this.#firstKeys?.length
-      ? `has the keys ${label(this.#firstKeys.join(", "))}`
-      : "is not an object with keys";
+    const names = fieldNames(this.#first?.record);
+    const keys = names ? `has the keys ${names}` : "is not an object with keys";
     const supported = `Supported: ${FORMAT_NAMES.join(", ")}.`;
     return this.#sign
       ? new CtxwinError(
@@ -93,6 +99,8 @@ export function refuseWrongFormat(named: Format, other: Format | undefined): voi
 
 export function detectFormat(records: readonly unknown[], naming: Naming): Format {
   const { format: named } = naming;
+  // The builder names any later record that it has to refuse.
+  if (naming.messagesAt === undefined) refuseForeign(records[0]);
   const detector = new Detector(naming);
   for (const record of records) {
     const format = detector.weigh(record);

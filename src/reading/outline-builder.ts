@@ -15,10 +15,13 @@ import { asString, isObject, type JsonObject, type Path, tryParse } from "../jso
 import { MAX_RECORDS } from "../limits.js";
 import type { ProviderName } from "../tables/providers.js";
 import { impliedProvider } from "../tables/providers.js";
-import { asUuid, UUID } from "../text.js";
-import { type Defect, type Mark, type Outline, placeOf, type Row } from "../transcript/outline.js";
+import { asUuid, label, UUID } from "../text.js";
+import { type Defect, type Mark, type Message, type Outline, placeOf, type Row } from "../transcript/outline.js";
 import { pairUp } from "../transcript/pairing.js";
+import { ConversationIds } from "./conversation-ids.js";
 import { type Naming, refuseConflict } from "./detect.js";
+import { foreignError } from "./foreign.js";
+import { UnreadTraffic } from "./unread-traffic.js";
 
 const UNREAD_KINDS: readonly Defect["kind"][] = ["invalid-json", "malformed-message", "unknown-message"];
 
@@ -48,18 +51,22 @@ export interface Transcript {
   messagesAt?: string;
   /** Set where other conversations' lines lie between its own, told apart by the value at this path. */
   groupKey?: Path;
-  /** A key whose values suggest that this is several conversations. */
+  /** The key by which the file was split, where the user named none. */
   mixedBy?: string;
 }
 
 /** Feeds rows to a format, and turns what it cannot read into defects. */
 export class OutlineBuilder {
   readonly parts: PartReader;
+  readonly ids = new ConversationIds();
   readonly #reader: Reader;
+  readonly #unread: UnreadTraffic;
   readonly #rows: Row[] = [];
   readonly #malformed = { call: 0, result: 0 };
   /** The first line, where it does not parse. */
   #torn = "";
+  /** What a malformed record belongs to, in case most records turn out to be malformed. */
+  #foreign: CtxwinError | undefined;
 
   constructor(
     readonly format: Format,
@@ -67,6 +74,7 @@ export class OutlineBuilder {
   ) {
     this.parts = new PartReader(options.measuring);
     this.#reader = format.reader(this.parts);
+    this.#unread = new UnreadTraffic(format, options, this.parts.seen);
   }
 
   /** For a conversation inside one record. With `continued`, its earlier messages are held by the provider. */
@@ -75,25 +83,63 @@ export class OutlineBuilder {
     this.#reader.open?.(record, holder);
   }
 
-  add(row: Row, record: unknown): void {
+  /** `envelope` is the line or member that holds the record at `row.inner`. */
+  add(row: Row, record: unknown, envelope: unknown = record): void {
     this.#addRow(row);
+    const { seen } = this.parts;
+    const traffic = seen.call + seen.result;
     try {
       if (!isObject(record)) throw new Malformed("it is not a JSON object");
       if (!this.options.format) refuseConflict(this.format, record, () => placeOf(row));
       this.#reader.add(row, record);
+      if (row.use === "sent" && this.options.groupBy === undefined) this.ids.see(row, record, envelope);
+      if (seen.call + seen.result === traffic) this.#unread.seeBeside(row, record, envelope);
     } catch (error) {
-      if (error instanceof Unread) throw this.#unread(`the messages hold ${error.message} (${placeOf(row)})`);
+      if (error instanceof Unread)
+        throw foreignError([envelope, record]) ?? this.#refusal(`its messages hold ${error.message} (${placeOf(row)})`);
       if (!(error instanceof Malformed)) throw error;
       if (error.part) this.#malformed[error.part]++;
+      this.#foreign ??= foreignError([envelope, record]);
+      this.#unread.seeMalformed(row, record);
       this.parts.defect("malformed-message", row, `not a valid ${this.format.name} message: ${error.message}`);
     }
   }
 
-  #unread(what: string): CtxwinError {
-    const { name } = this.format;
-    const remedy = this.options.format ? "Leave out --from, or the library's format option." : "Convert it first.";
-    return new CtxwinError(
-      `unknown format: ${what}. This resembles ${name}, but reading it so would miss them. ${remedy}`,
+  /** For a line or member among the messages that holds none. */
+  passOver(row: Row, record: unknown): void {
+    this.#unread.seeRecord(row, record, this.#rows.length);
+  }
+
+  /** For the value in which the conversation's `lists` lie. Call it after their messages have been added. */
+  passOverRest(row: Row, value: unknown, lists: readonly unknown[]): void {
+    this.#unread.seeRest(row, value, lists);
+  }
+
+  #refusal(what: string, remedy = "Convert it first."): CtxwinError {
+    const next = this.options.format ? "Leave out --from, or the library's format option." : remedy;
+    return new CtxwinError(`this resembles ${this.format.name}, but ${what}. ${next}`);
+  }
+
+  #refuseUnread(messages: readonly Message[]): void {
+    const unread = this.#unread.first(messages, this.#rows);
+    if (!unread) return;
+    const what = `${placeOf(unread.row)} holds ${unread.what} in a shape that ctxwin cannot read`;
+    const canBeNamed = !this.format.isSession && this.options.fileName !== undefined && unread.isOutside;
+    throw (
+      unread.foreign ??
+      this.#refusal(
+        what,
+        canBeNamed ? "Convert it first, or read the messages alone with --messages-at PATH." : undefined,
+      )
+    );
+  }
+
+  /** Read as one, a call of one conversation could be answered with a result of another. */
+  #refuseInterleaved(): void {
+    const key = this.ids.interleavedBy?.join(".");
+    if (key === undefined) return;
+    throw new CtxwinError(
+      `the messages of several conversations are interleaved, told apart by "${label(key)}". Separate them first, or put a message on each line of a file and use --group-by ${label(key)}.`,
     );
   }
 
@@ -109,7 +155,9 @@ export class OutlineBuilder {
     const example = unread.find(({ kind }) => isMost || kind === "malformed-message");
     if (example && (isMost || failing)) {
       const which = isMost ? "records" : `tool ${failing}s`;
-      throw this.#unread(`most ${which} cannot be read (${placeOf(example.row)}: ${example.message})`);
+      throw (
+        this.#foreign ?? this.#refusal(`most ${which} cannot be read (${placeOf(example.row)}: ${example.message})`)
+      );
     }
   }
 
@@ -142,16 +190,16 @@ export class OutlineBuilder {
     try {
       return this.#reader.finish();
     } catch (error) {
-      throw error instanceof Unread ? this.#unread(`the messages hold ${error.message}`) : error;
+      throw error instanceof Unread ? this.#refusal(`its messages hold ${error.message}`) : error;
     }
   }
 
   finish(container?: RequestFacts): Transcript {
-    if (this.options.fileName !== undefined) {
-      this.#refuseMisreading();
-      this.#checkHeader();
-    }
+    this.#refuseMisreading();
+    this.#refuseInterleaved();
+    if (this.options.fileName !== undefined) this.#checkHeader();
     const { messages, fixedTokens = 0, recordedUsage = 0, session } = this.#reading();
+    this.#refuseUnread(messages);
     pairUp(messages);
     const model = container?.model ?? this.parts.model;
     const outside = Array.from(

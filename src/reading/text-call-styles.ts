@@ -22,6 +22,8 @@ export interface Style {
   /** Wrappers that a person might write too. They count only where the prompt `teaches` the style. */
   likely?: RegExp;
   teaches?: RegExp;
+  /** Its results may have no wrapper at all, and then nothing tells them from a person who interrupts. */
+  mayBeBare?: boolean;
   /** Its arguments are elements, one for each. */
   hasTags?: boolean;
 }
@@ -105,6 +107,7 @@ const functionTag: Style = {
   },
   sure: /^(?:(?:OBSERVATION|Observation):\s?|(?=Your command ran successfully|\[ctxwin: \w+(?: lines?)? ?(?:\]|moved|discarded))|EXECUTION RESULT of \[[\w.-]+\]:\s?|(?:Exit code: -?\d+\n)?Execution output of \[[\w.-]+\]:\s?|\s*<tool_response>\n?)/,
   likely: /^/,
+  mayBeBare: true,
   teaches: /<function=/,
 };
 

@@ -66,6 +66,9 @@ export class TextCallEvidence {
   readonly #taught = new Map<Style, boolean>();
   readonly #counts = { sure: 0, likely: 0, other: 0, replies: 0 };
 
+  /** With `takesBare`, the user has said that a message without a wrapper may be a result. */
+  constructor(readonly takesBare: boolean) {}
+
   #isTaught(style: Style): boolean {
     return ensure(this.#taught, style, () => this.#systemTexts.some((text) => style.teaches?.test(text)));
   }
@@ -100,8 +103,10 @@ export class TextCallEvidence {
     // Where results come wrapped, a message without the wrapper is a person's.
     const trustsLooks = sure === 0 && likely > 0 && other <= Math.max(1, likely / LIKELY_PER_OTHER);
     if (this.#isNative || !this.#style || (sure === 0 && !trustsLooks)) return undefined;
+    const trusts = (style: Style): boolean => trustsLooks && (this.takesBare || !style.mayBeBare);
+    if (sure === 0 && !trusts(this.#style)) return { ...format, bareResults: true };
     const reader = (parts: PartReader): Reader =>
-      messageFormat({ ...format, dialect: textDialect(format.dialect, trustsLooks) }).reader(parts);
+      messageFormat({ ...format, dialect: textDialect(format.dialect, trusts) }).reader(parts);
     return { ...format, textCalls: this.#style.name, reader };
   }
 }
@@ -116,7 +121,7 @@ function withoutCall(text: string): string {
   return text.slice(0, start) + (text.slice(start, end).match(BETWEEN_CALLS)?.join("") ?? "") + text.slice(end);
 }
 
-function textDialect(base: Dialect, trustsLooks: boolean): Dialect {
+function textDialect(base: Dialect, trustsLooks: (style: Style) => boolean): Dialect {
   let open: { written: WrittenCall; reply: JsonObject; call: CallPart; result?: ResultPart } | undefined;
 
   const readCall = (reply: JsonObject, parts: PartReader, text: string, locator: Locator, index: number): boolean => {
@@ -182,7 +187,7 @@ function textDialect(base: Dialect, trustsLooks: boolean): Dialect {
   const read: Dialect["read"] = (message, parts) => {
     const speaker = speakerOf(message);
     const verdict = open && (!open.result || speaker === "tool") && certainty(open.written, open.reply, message);
-    let wanted = verdict === "sure" || (verdict === "likely" && trustsLooks);
+    let wanted = verdict === "sure" || (verdict === "likely" && open !== undefined && trustsLooks(open.written.style));
     if (!wanted) open = undefined;
     const texts = textsOf(message);
     parts.interpret = (text, locator, index) => {

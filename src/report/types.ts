@@ -84,7 +84,7 @@ export interface HowRead {
   textCalls?: string;
   /** Messages that may be results of such calls were kept as a person's words. */
   bareResults?: boolean;
-  /** A key whose values suggest that the file is several conversations. */
+  /** The key by which the lines were read as several conversations, where none was named. */
   mixedBy?: string;
 }
 

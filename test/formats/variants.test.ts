@@ -30,7 +30,7 @@ test.each([
   [{ role: "assistant", content: "Hi.", toolInvocations: [{ toolCallId: "a" }] }, "toolInvocations"],
   [{ role: "assistant", content: [{ type: "toolCall", id: "a", name: "ls" }] }, "toolCall"],
 ])("calls in an unknown shape are refused, not passed unchecked", (message, name) => {
-  expect(() => validate([PROMPT, message])).toThrow(`unknown format: the messages hold "${name}"`);
+  expect(() => validate([PROMPT, message])).toThrow(`its messages hold "${name}"`);
 });
 
 test.each([

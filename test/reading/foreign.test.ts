@@ -20,12 +20,22 @@ const LINES: [string, object][] = [
   ["iFlow", chained("session-11111111-2222-4333-8444-555555555555", user("go"))],
   ["Copilot CLI", { type: "session.start", data: { sessionId: "s" } }],
   ["Cursor transcript", { role: "user", message: { content: text("go") } }],
+  ["Windsurf", { status: "done", type: "user_input", user_input: { user_response: "go" } }],
+  ["DeepSeek Harness", { type: "session", version: 0, id: "s", createdAt: 1, cwd: "/", delegationDepth: 0 }],
+  ["Semantic Kernel", { Role: { Label: "user" }, Items: [{ $type: "TextContent", Text: "go" }] }],
+  ["smolagents", { intermediate_steps: [user("go"), { role: "tool-call", content: text("Calling tools:") }] }],
   ["codex exec, which ctxwin does not support. Name its rollout", { type: "thread.started", thread_id: "t" }],
 ];
 const VALUES: [string, object][] = [
-  ["Amp", { v: 1, id: "T-1", messages: [{ role: "user", content: [{ type: "tool_result", toolUseID: "a" }] }] }],
+  [
+    "Amp",
+    { v: 1, id: "T-1", messages: [{ role: "user", content: [{ type: "tool_result", toolUseID: "a", run: {} }] }] },
+  ],
   ["Cursor conversation", { bubbles: [{ type: 1, text: "go" }] }],
   ["VS Code", { responderUsername: "GitHub Copilot", requests: [] }],
+  ["VS Code", { kind: 0, v: { responderUsername: "GitHub Copilot", requests: [] } }],
+  ["ADK eval set", { eval_set_id: "e", eval_cases: [] }],
+  ["Continue", { history: [{ message: user("go") }, { message: say(""), toolCallStates: [] }] }],
   ["ChatGPT", { mapping: { a: { message: null } }, current_node: "a" }],
   ["claude.ai", { chat_messages: [{ sender: "human", text: "go" }] }],
   ["pydantic-ai", { kind: "request", parts: [{ part_kind: "user-prompt", content: "go" }] }],

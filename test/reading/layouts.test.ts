@@ -142,14 +142,6 @@ describe("--group-by", () => {
     }
   });
 
-  test("is suggested where the lines differ in a conversation's id", () => {
-    expect(new Workdir({ "log.jsonl": bare }).run("validate log.jsonl").stdout).toContain("--group-by session_id");
-    const nested = lines((message, session_id) => ({ ...message, meta: { session_id } }));
-    expect(new Workdir({ "log.jsonl": nested }).report("validate log.jsonl").file.warnings.join()).toContain(
-      "--group-by meta.session_id",
-    );
-  });
-
   test.each([
     [bare, "no line has thread"],
     [toDocument(chat("a")), "a message on each line"],

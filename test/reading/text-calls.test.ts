@@ -7,7 +7,15 @@ import { objectOf, parseRecords } from "../support/oracle.js";
 import { policies } from "../support/policies.js";
 import { keepsPromises } from "../support/promises.js";
 import { once, say, step, unhashed, user } from "../support/sketch.js";
-import { outputOf, PERSON, TEXT_STYLES, type TextStyle, type Turn, textLoop } from "../support/text-calls.js";
+import {
+  BARE_RESULTS,
+  outputOf,
+  PERSON,
+  TEXT_STYLES,
+  type TextStyle,
+  type Turn,
+  textLoop,
+} from "../support/text-calls.js";
 import { Workdir } from "../support/workdir.js";
 
 const PRUNE: PolicyOptions = { prune: { keepLast: 0 } };
@@ -190,13 +198,21 @@ describe("a person's message is never a result", () => {
     }
   });
 
-  test.each(TEXT_STYLES.filter(({ wrapper }) => wrapper.join("") !== ""))("that interrupts $name", async (style) => {
+  test.each(TEXT_STYLES)("that interrupts $name", async (style) => {
     const interruption = `Stop, not that. ${PERSON}`;
     const turns = textLoop(style, 12).with(5, user(interruption));
     for (const policy of HARSH) {
       const { report, output } = await once("compact", toJsonl(turns), { policy });
       expect(report.textCalls).toBe(style.reported);
       expect(textsIn(output)).toContain(interruption);
+    }
+  });
+
+  test("that cannot be told from a result without a wrapper, unless --text-calls bare rules that out", async () => {
+    const turns = textLoop(BARE_RESULTS, 6);
+    for (const policy of HARSH) {
+      const { report, output } = await once("compact", toJsonl(turns), { policy });
+      expect([report.textCalls, output]).toEqual([undefined, toJsonl(turns)]);
     }
   });
 

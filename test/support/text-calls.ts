@@ -31,7 +31,6 @@ const fenced = (language: string) => ({
 export const TEXT_STYLES: TextStyle[] = [
   { name: "SWE-smith", ...functionTag, wrapper: ["OBSERVATION:\n", ""] },
   { name: "OpenHands", ...functionTag, wrapper: ["EXECUTION RESULT of [bash]:\n", ""] },
-  { name: "function tags with bare results", ...functionTag, wrapper: ["", ""] },
   {
     name: "Qwen3-Coder",
     ...functionTag,
@@ -57,6 +56,8 @@ export const TEXT_STYLES: TextStyle[] = [
   { name: "SWE-agent", ...fenced(""), wrapper: ["", "\n(Open file: n/a)\n(Current directory: /repo)\nbash-$"] },
   { name: "fenced commands with observations", ...fenced("sh"), wrapper: ["Observation: ", ""] },
 ];
+
+export const BARE_RESULTS: TextStyle = { name: "bare results", ...functionTag, wrapper: ["", ""] };
 
 export interface Turn {
   role: string;

@@ -1,4 +1,4 @@
-import { asArray, asObject, asString, isObject, type JsonObject } from "../../json/value.js";
+import { asArray, asObject, asString, isObject, type JsonObject, tryParse } from "../../json/value.js";
 
 // What tool traffic looks like in any format. Where a reader passes over some, the file is not understood.
 
@@ -9,6 +9,14 @@ const CALL_ID = /^(?:tool[-_]?(?:call|use)|call)[-_]?id$/i;
 const TRAFFIC_HOLDER = /^(?:tool|function)[-_]?(?:call|use|result|response|invocation|request)s?$/i;
 const MESSAGE_ROLE = /^(?:user|assistant|human|gpt|model)$/;
 const MESSAGE_BODIES = ["content", "parts", "text", "value"];
+/** A whole type or key that names a call or a result, such as `tool/call` or `FunctionResultContent`. */
+const TRAFFIC_NAME =
+  /^(?:tool|function)[-_./ ]?(?:call|use|invocation|request|execution|result|response|output|return|start|end)s?(?:[-_./ ]?(?:output|result|response|request|content|message|item|event|state|round|serialized|start|started|complete|completed|end)s?)?$/i;
+const RESULT_NAME = /result|response|output|return|complete|end$/i;
+const KIND_KEYS = ["type", "$type", "kind", "event", "event_type", "role"];
+const OUTPUT_KEYS = ["result", "output", "observation", "tool_output", "tool_response"];
+const DEFINITIONS = /^(?:tools|functions|toolConfig|properties|tool_choice)$/;
+const CODE_OUTPUT = /^exitcode: -?\d+ \(execution (?:succeeded|failed)\)/;
 const MAX_DEPTH = 12;
 
 const holdsObjects = (value: unknown): boolean =>
@@ -46,17 +54,66 @@ export function bodyKey(message: JsonObject): string | undefined {
   return MESSAGE_BODIES.find((key) => (asString(message[key]) ?? asArray(message[key])).length > 0);
 }
 
-/** Words for the first sign of a conversation anywhere in a value. */
-export function signOfConversation(value: unknown, depth = MAX_DEPTH): string | undefined {
-  if (typeof value !== "object" || value === null || depth === 0) return undefined;
-  if (isObject(value)) {
-    const namesCall = callIdKey(value) !== undefined && (/tool/i.test(callIdKey(value) ?? "") || "tool" in value);
-    if (namesCall || trafficMark(value)) return "tool calls";
-    if (MESSAGE_ROLE.test(asString(value.role ?? value.from) ?? "") && bodyKey(value)) return "messages";
+/** AG2 runs the code blocks of a reply, and gives their output as the next speaker's words. */
+export const isCodeOutput = ({ role, content }: JsonObject): boolean =>
+  typeof content === "string" && CODE_OUTPUT.test(content) && typeof role === "string" && !isTrafficRole(role);
+
+/** A call or a result, in whatever shape. */
+export interface Traffic {
+  kind: "call" | "result";
+  value: JsonObject;
+}
+
+/** Counts and switches may lie under the same keys as calls do. */
+const hasSubstance = (value: JsonObject): boolean =>
+  holdsObjects(value) && Object.values(value).some((member) => member && /^(?:string|object)$/.test(typeof member));
+
+/** `key` is the one under which the object, or its list, lies. */
+function kindOf(value: JsonObject, key: string): Traffic["kind"] | undefined {
+  const isNamed = (name: unknown): name is string => typeof name === "string" && TRAFFIC_NAME.test(name);
+  const name = isNamed(key) && hasSubstance(value) ? key : KIND_KEYS.map((each) => value[each]).find(isNamed);
+  const hasOutput = OUTPUT_KEYS.some((each) => value[each] != null);
+  if (name) return hasOutput || RESULT_NAME.test(name) ? "result" : "call";
+  if (!hasOutput && value.content == null) return undefined;
+  const namesTool = typeof (value.tool ?? value.tool_name ?? value.toolName) === "string";
+  return (namesTool && hasOutput) || /^tool/i.test(callIdKey(value) ?? "") ? "result" : undefined;
+}
+
+/** The calls and results in a value, outermost first. It leaves out tool definitions, and whatever `skips` names. */
+export function* trafficWithin(
+  value: unknown,
+  skips: (member: object) => boolean = () => false,
+  depth = MAX_DEPTH,
+  key = "",
+): Generator<Traffic> {
+  // A database column holds its JSON as a string.
+  const parsed = typeof value === "string" && TRAFFIC_NAME.test(key) ? tryParse(value) : value;
+  if (typeof parsed !== "object" || parsed === null || skips(parsed)) return;
+  const kind = isObject(parsed) && kindOf(parsed, key);
+  if (kind) yield { kind, value: parsed };
+  if (depth === 0) return;
+  for (const [name, member] of Object.entries(parsed)) {
+    if ((typeof member === "object" || TRAFFIC_NAME.test(name)) && !DEFINITIONS.test(name))
+      yield* trafficWithin(member, skips, depth - 1, Array.isArray(parsed) ? key : name);
   }
-  for (const member of Object.values(value)) {
-    const sign = signOfConversation(member, depth - 1);
-    if (sign) return sign;
-  }
-  return undefined;
+}
+
+function someObject(value: unknown, test: (object: JsonObject) => boolean, depth = MAX_DEPTH): boolean {
+  if (typeof value !== "object" || value === null || depth === 0) return false;
+  return (isObject(value) && test(value)) || Object.values(value).some((member) => someObject(member, test, depth - 1));
+}
+
+/** Whether there is a message anywhere in a value, whatever its format. */
+export const holdsMessage = (value: unknown): boolean =>
+  someObject(value, (each) => MESSAGE_ROLE.test(asString(each.role ?? each.from) ?? "") && bodyKey(each) !== undefined);
+
+function mentionsCall(value: JsonObject): boolean {
+  const key = callIdKey(value);
+  return (key !== undefined && (/tool/i.test(key) || "tool" in value)) || trafficMark(value) !== undefined;
+}
+
+/** Words for what shows a value to be part of a conversation. A mere mention of a call is enough here. */
+export function signOfConversation(value: unknown): "tool calls" | "messages" | undefined {
+  if (someObject(value, mentionsCall) || !trafficWithin(value).next().done) return "tool calls";
+  return holdsMessage(value) ? "messages" : undefined;
 }

@@ -1,17 +1,19 @@
 import { CtxwinError } from "../errors.js";
 import { someBlock } from "../formats/shared/messages.js";
-import { asArray, asObject, asString, isObject, type JsonObject } from "../json/value.js";
+import { isCodeOutput } from "../formats/shared/traffic.js";
+import { asObject, asString, isObject, type JsonObject } from "../json/value.js";
 
 interface Foreign {
   what: string;
-  /** Sees a line of the file, or its one document. */
+  /** Sees a line of the file, its one document, or a message. */
   matches(record: JsonObject): boolean;
   next?: string;
 }
 
 const has = (record: unknown, ...keys: string[]): boolean => isObject(record) && keys.every((key) => key in record);
-const hasBlock = ({ messages }: JsonObject, test: (block: JsonObject) => boolean): boolean =>
-  someBlock(messages, ({ content }) => someBlock(content, test));
+const hasBlock = (record: JsonObject, test: (block: JsonObject) => boolean): boolean =>
+  someBlock(record.content, test) || someBlock(record.messages, ({ content }) => someBlock(content, test));
+const isSmolagentsCall = ({ role }: JsonObject): boolean => role === "tool-call";
 const FROM_SPANS = "Spans are no conversation. Export the messages of a model call instead.";
 
 /** Files that can be recognised but not read. Several would pass for a supported format, so these go first. */
@@ -25,14 +27,54 @@ const FOREIGN: readonly Foreign[] = [
   { what: "a Copilot CLI session", matches: ({ type, data }) => type === "session.start" && isObject(data) },
   {
     what: "an Amp thread",
-    matches: (record) => has(record, "v", "id") && hasBlock(record, (block) => "toolUseID" in block),
+    matches: (record) => hasBlock(record, (block) => has(block, "toolUseID", "run")),
   },
   { what: "a Cursor conversation", matches: (record) => has(record, "bubbles") || has(record, "bubbleId") },
   {
     what: "a Cursor transcript",
     matches: (record) => Object.keys(record).join() === "role,message" && has(record.message, "content"),
   },
-  { what: "a VS Code chat export", matches: (record) => has(record, "requests", "responderUsername") },
+  {
+    what: "the event stream of Cursor's CLI",
+    matches: (record) => record.type === "tool_call" && has(record, "subtype", "call_id", "tool_call"),
+  },
+  {
+    what: "the event stream of Factory Droid",
+    matches: (record) => record.type === "tool_call" && has(record, "messageId", "toolId", "toolName"),
+  },
+  {
+    what: "a DeepSeek Harness session",
+    matches: (record) =>
+      has(record, "createdAt", "delegationDepth") || (record.type === "tool/call" && "data" in record),
+  },
+  {
+    what: "a Windsurf transcript",
+    matches: (record) =>
+      has(record, "status", "type") && (has(record.user_input, "user_response") || has(record, "planner_response")),
+  },
+  {
+    what: "a VS Code chat session",
+    matches: (record) => has(record.v ?? record, "requests", "responderUsername"),
+  },
+  {
+    what: "a Continue session with tool calls",
+    matches: (record) => has(record, "toolCallStates") || someBlock(record.history, (item) => "toolCallStates" in item),
+  },
+  { what: "a Semantic Kernel chat history", matches: (record) => has(record.Role, "Label") && "Items" in record },
+  {
+    what: "an ADK eval set",
+    matches: (record) => has(record, "eval_set_id", "eval_cases") || has(record, "evalSetId", "evalCases"),
+  },
+  {
+    what: "a smolagents run",
+    matches: (record) => isSmolagentsCall(record) || someBlock(record.intermediate_steps, isSmolagentsCall),
+  },
+  { what: "an AG2 chat that runs code blocks", matches: isCodeOutput },
+  {
+    what: "a table of messages that keeps its tool calls in a string",
+    matches: ({ role, tool_calls }) => role !== undefined && /^\[\s{0,9}\{/.test(asString(tool_calls) ?? ""),
+    next: `Decode them first: jq -c '.tool_calls |= (fromjson? // null)'`,
+  },
   { what: "a ChatGPT export", matches: (record) => has(record, "mapping", "current_node") },
   { what: "a claude.ai export", matches: ({ chat_messages }) => someBlock(chat_messages, (turn) => "sender" in turn) },
   { what: "pydantic-ai's own message list", matches: ({ parts }) => someBlock(parts, (part) => "part_kind" in part) },
@@ -76,9 +118,16 @@ const FOREIGN: readonly Foreign[] = [
 
 const SAMPLED_MEMBERS = 20;
 
-export function refuseForeign(value: unknown): void {
-  const records = (Array.isArray(value) ? asArray(value).slice(0, SAMPLED_MEMBERS) : [value]).map(asObject);
+/** The refusal that names what a record belongs to, where that is known. */
+export function foreignError(value: unknown): CtxwinError | undefined {
+  const records = (Array.isArray(value) ? value.slice(0, SAMPLED_MEMBERS) : [value]).map(asObject);
   const foreign = FOREIGN.find(({ matches }) => records.some(matches));
-  if (foreign)
-    throw new CtxwinError(`this is ${foreign.what}, which ctxwin does not support. ${foreign.next ?? ""}`.trim());
+  return (
+    foreign && new CtxwinError(`this is ${foreign.what}, which ctxwin does not support. ${foreign.next ?? ""}`.trim())
+  );
+}
+
+export function refuseForeign(value: unknown): void {
+  const error = foreignError(value);
+  if (error) throw error;
 }

@@ -1,0 +1,142 @@
+import type { CtxwinError } from "../errors.js";
+import type { Format } from "../formats/shared/format.js";
+import { holdsMessage, isCodeOutput, type Traffic, trafficWithin } from "../formats/shared/traffic.js";
+import { isObject, type JsonObject } from "../json/value.js";
+import { type Message, partsOf, partsWithPointers, type Row } from "../transcript/outline.js";
+import { claimant, isMessage, type Naming } from "./detect.js";
+import { foreignError } from "./foreign.js";
+
+// Looks for calls and results in what a format's reader left unread. Logs often repeat their calls beside the
+// messages, so traffic counts only where it cannot be such a copy: no call was read at all, or none with its id.
+
+export interface Sighting {
+  row: Row;
+  what: "tool calls" | "tool results" | "messages";
+  /** It lies outside the messages. */
+  isOutside: boolean;
+  foreign: CtxwinError | undefined;
+}
+
+/** A record that is itself a call or a result. `order` is its place among the rows. */
+interface Event extends Sighting {
+  kind: Traffic["kind"];
+  ids: string[];
+  order: number;
+}
+
+const ID_KEY = /id$/i;
+
+/** Another list of messages, or a logged response, is weighed when the conversation is chosen. */
+const isKnownMessage = (value: object): boolean => isObject(value) && value.role !== undefined && isMessage(value);
+
+function idsIn(value: unknown, depth = 3): string[] {
+  if (typeof value !== "object" || value === null || depth === 0) return [];
+  return Object.entries(value).flatMap(([key, member]) =>
+    ID_KEY.test(key) && typeof member === "string" ? member : idsIn(member, depth - 1),
+  );
+}
+
+function sighting(row: Row, kind: Traffic["kind"], record: unknown, isOutside: boolean): Sighting {
+  return { row, what: `tool ${kind}s`, isOutside, foreign: foreignError(record) };
+}
+
+function hasOnlyBody(message: JsonObject): boolean {
+  for (const key in message) if (key !== "role" && key !== "content") return false;
+  return true;
+}
+
+export class UnreadTraffic {
+  /** The first traffic that was seen while none had been read. */
+  #anywhere: Sighting | undefined;
+  #message: Sighting | undefined;
+  readonly #events: Event[] = [];
+
+  constructor(
+    readonly format: Format,
+    readonly naming: Naming,
+    /** How many calls and results the reader has read so far. */
+    readonly read: { call: number; result: number },
+  ) {}
+
+  get #isSearching(): boolean {
+    return this.read.call + this.read.result === 0 && !this.#anywhere;
+  }
+
+  #search(row: Row, value: unknown, isOutside: boolean, skips: (member: object) => boolean, depth?: number): void {
+    const [traffic] = this.#isSearching ? trafficWithin(value, skips, depth) : [];
+    if (traffic) this.#anywhere = sighting(row, traffic.kind, value, isOutside);
+  }
+
+  /** For a record in which the reader found no call or result. */
+  seeBeside(row: Row, record: JsonObject, envelope: unknown): void {
+    const { format, naming } = this;
+    if (row.use === "unneeded") return;
+    if (format.isSession && row.use !== "sent" && !format.claims(record)) this.seeRecord(row, record, row.order);
+    if (!this.#isSearching) return;
+    // The reader has looked at the body, and the rest of a session's own record is its client's business.
+    const isRead = (member: object): boolean => member === record.content || member === record.parts;
+    if (format.isSession) this.#search(row, record, false, (member) => member === record.message || isRead(member), 2);
+    else if (isCodeOutput(record) && naming.textCalls !== "off")
+      this.#anywhere = sighting(row, "result", record, false);
+    else if (!naming.format && !hasOnlyBody(record))
+      this.#search(row, record, false, (member) => isRead(member) || (member !== record && isKnownMessage(member)));
+    if (envelope !== record && naming.messagesAt === undefined)
+      this.#search(row, envelope, true, (member) => member === record || isKnownMessage(member));
+  }
+
+  /** A message with a fault is to be mended, but a record of some other kind is not one. */
+  seeMalformed(row: Row, record: unknown): void {
+    if (
+      isObject(record) &&
+      !isMessage(record) &&
+      !("role" in record) &&
+      !("content" in record && "tool_call_id" in record)
+    )
+      this.seeRecord(row, record, row.order);
+  }
+
+  /** For a record of which nothing was read. */
+  seeRecord(row: Row, record: unknown, order: number): void {
+    if (this.naming.messagesAt !== undefined && !this.format.isSession) return;
+    this.#search(row, record, true, () => false);
+    if (!this.#message && holdsMessage(record))
+      this.#message = { row, what: "messages", isOutside: true, foreign: foreignError(record) };
+    const [traffic] = trafficWithin(record, undefined, 2);
+    const ids = traffic ? idsIn(record) : [];
+    if (traffic && ids.length > 0)
+      this.#events.push({ ...sighting(row, traffic.kind, record, true), kind: traffic.kind, ids, order });
+  }
+
+  /** Beside a conversation, calls alone may be the expected answer or the next reply, so only results count. */
+  seeRest(row: Row, value: unknown, lists: readonly unknown[]): void {
+    if (!this.#isSearching || this.naming.messagesAt !== undefined) return;
+    const skips = (member: object): boolean => lists.includes(member) || claimant(member) !== undefined;
+    for (const { kind } of trafficWithin(value, skips)) {
+      if (kind === "result") this.#anywhere ??= sighting(row, kind, value, true);
+    }
+  }
+
+  /** The first sign that the reading has missed something, given the messages that it came to. */
+  first(messages: readonly Message[], rows: readonly Row[]): Sighting | undefined {
+    const readNone = this.read.call + this.read.result === 0;
+    const found =
+      (readNone ? this.#anywhere : this.#unmatched(messages, rows)) ??
+      (messages.length === 0 ? this.#message : undefined);
+    // An earlier run may have taken out the calls whose copies these are.
+    const wasCut = found && (messages.some(({ note }) => note) || partsWithPointers(messages).length > 0);
+    return wasCut ? undefined : found;
+  }
+
+  #unmatched(messages: readonly Message[], rows: readonly Row[]): Event | undefined {
+    if (this.#events.length === 0) return undefined;
+    const [calls, results] = [partsOf(messages, "call"), partsOf(messages, "result")];
+    const known = { call: new Set(calls.map(({ id }) => id)), result: new Set(results.map(({ id }) => id)) };
+    // Calls without ids match no copy, and those before the live conversation may have been dropped from it.
+    if (known.call.has(undefined)) return undefined;
+    const start = Math.max(
+      calls[0]?.row.order ?? rows.length,
+      rows.findLastIndex(({ use }) => use === "history"),
+    );
+    return this.#events.find(({ kind, ids, order }) => order > start && !ids.some((id) => known[kind].has(id)));
+  }
+}
