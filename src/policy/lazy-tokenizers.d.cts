@@ -4,3 +4,6 @@ export function o200k(): {
 export function huggingFace(): {
   Tokenizer: new (definition: object, config: object) => { tokenize(text: string): string[] };
 };
+export function jinja(): {
+  Template: new (source: string) => { render(variables: Record<string, unknown>): string };
+};
