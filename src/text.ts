@@ -57,7 +57,9 @@ export function escapeRegExp(text: string): string {
 }
 
 export function shellWord(text: string): string {
-  return /^[\w./:@%+=-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+  if (/^[\w./:@%+-][\w./:@%+=-]*$/.test(text)) return text;
+  // Inside single quotes, fish takes a backslash before a quote or another backslash for an escape.
+  return `'${text.replace(/'|\\(?=['\\]|$)/g, (char) => `'\\${char}'`)}'`;
 }
 
 export const UUID = /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/i;

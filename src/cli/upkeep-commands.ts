@@ -1,4 +1,5 @@
 import { type Command, CommanderError } from "commander";
+import { discoverableTitles, HOOK_AGENT } from "../agents/index.js";
 import { type Flags, olderThan, parsePath } from "./flags.js";
 import { addHelp } from "./help.js";
 import { policyFlags } from "./options.js";
@@ -6,8 +7,8 @@ import { policyFlags } from "./options.js";
 function addHook(program: Command): void {
   const command = program
     .command("hook")
-    .description("compact a Claude Code session as it ends")
-    .option("--print", "print the setting that makes Claude Code run this")
+    .description(`compact a ${HOOK_AGENT.title} session as it ends`)
+    .option("--print", `print the setting that makes ${HOOK_AGENT.title} run this`)
     .option("--config <file>", "use this config file")
     .option("--no-config", "use no config file")
     // Claude Code reports a hook that fails, so even a mistyped flag exits 0.
@@ -26,7 +27,7 @@ function addHook(program: Command): void {
 export function addUpkeepCommands(program: Command): void {
   const sessions = program
     .command("sessions")
-    .description("list Claude Code, Codex, pi and Gemini CLI sessions")
+    .description(`list ${discoverableTitles("and")} sessions`)
     .option("--all", "list those of every project, not only this one")
     .option("--json", "print JSON")
     .action(async (flags: { all?: boolean; json?: boolean }) => (await import("./sessions.js")).listSessions(flags));

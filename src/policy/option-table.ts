@@ -46,7 +46,7 @@ export interface OptionDefinition {
 
 const isNumber = (value: unknown): boolean => typeof value === "number";
 const CHECKING = ["compact", "repair", "validate"];
-const READING = [...CHECKING, "stats"];
+const READING = [...CHECKING, "stats", "show"];
 
 // biome-ignore format: a table reads better with few lines for each entry
 export const OPTIONS: readonly OptionDefinition[] = [
