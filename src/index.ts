@@ -18,6 +18,8 @@ export type { CompactOptions } from "./library/options.js";
 export { type Repaired, type RepairReport, repair } from "./library/repair.js";
 export type { CompactReport } from "./library/report.js";
 export { type SpillReader, type SpillReaderOptions, spillReader } from "./library/spill-reader.js";
+export { type Compactor, createCompactor, type StepReport } from "./loop/compactor.js";
+export type { CompactorOptions } from "./loop/options.js";
 export type { PolicyOptions } from "./policy/options.js";
 export { InvalidOptionsError } from "./policy/schema.js";
 export type { Finding } from "./rules/check.js";

@@ -1,5 +1,6 @@
 import { join, resolve } from "node:path";
 import { readPlain } from "../io/paths.js";
+import { touch } from "../store/staging.js";
 import { StoreWriter } from "../store/store.js";
 import { asPrefix, nameIn, SPILL_NAME, STORE_NAME } from "../transcript/spill-names.js";
 
@@ -31,6 +32,9 @@ export class FilesystemBackend implements Backend {
   }
 
   write(name: string, content: string | Uint8Array): string {
+    // A new process meets every spill of its history again.
+    const path = join(this.directory, name);
+    if (readPlain(path)?.equals(Buffer.from(content)) && touch(path)) return name;
     const store = new StoreWriter(this.directory, { mode: 0o600, remedy: "Choose another directory or backend." });
     try {
       const stored = store.put(name, content);

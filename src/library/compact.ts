@@ -1,5 +1,6 @@
 import { check } from "../engine/check.js";
 import { compact as plan } from "../engine/compact.js";
+import type { Fix, Repair } from "../engine/repair.js";
 import { repair } from "../engine/repair.js";
 import { resolvePolicy } from "../policy/policy.js";
 import { InvalidOptionsError } from "../policy/schema.js";
@@ -17,6 +18,15 @@ export interface Compacted<Message> {
   report: CompactReport;
 }
 
+/** A tool that cuts its output inside an emoji would otherwise stop every later step of the agent. */
+export async function mendHalfPairs(list: MessageList<unknown>): Promise<Repair | undefined> {
+  const hasAny = list.transcript.outline.defects.some(({ kind }) => kind === loneSurrogate.name);
+  return hasAny ? repair(list, list.context, loneSurrogate.name) : undefined;
+}
+
+export const fixWarnings = (fixes: readonly Fix[]): string[] =>
+  fixes.map(({ line, message, action }) => `Message ${line}: ${message}; ${action}.`);
+
 /** Applies a policy to a conversation. The input is not changed, and no undo record is written. */
 export async function compact<Message>(
   messages: readonly Message[],
@@ -26,9 +36,7 @@ export async function compact<Message>(
   const context = contextOf(resolvePolicy(options), prefix);
   const list = new MessageList(messages, context, { format, backend });
 
-  // A tool that cuts its output inside an emoji would otherwise stop every later step of the agent.
-  const hasHalfPair = list.transcript.outline.defects.some(({ kind }) => kind === loneSurrogate.name);
-  const mended = hasHalfPair ? await repair(list, context, loneSurrogate.name) : undefined;
+  const mended = await mendHalfPairs(list);
 
   const { outline } = list.transcript;
   const compaction = plan(outline, context);
@@ -42,7 +50,7 @@ export async function compact<Message>(
   const report = reportOf(tally, list, messages, output);
   const advice = adviceFor(tally, context.policy);
   const warnings = [
-    ...tally.fixes.map(({ line, message, action }) => `Message ${line}: ${message}; ${action}.`),
+    ...fixWarnings(tally.fixes),
     ...advice.warnings,
     ...unmatchedToolWarnings(context.policy, report.tools),
   ];

@@ -17,6 +17,8 @@ import { asInstanceAmong, withFreshKwargs } from "./langchain-instances.js";
 
 export interface ListOptions {
   format?: Format;
+  /** The format of a longer history, of which this list is a part. */
+  detected?: Format;
   /** Given, if only as null, where edits are to be planned that move content. Reading is quicker without. */
   backend?: Backend | null;
 }
@@ -54,7 +56,7 @@ export class MessageList<Message> implements Editable<Transcript> {
   #read(format: Format | undefined): Transcript {
     const { messages, context } = this;
     const measuring = measuringFor(context, this.options.backend === undefined ? undefined : viewOf(messages));
-    const detected = detectFormat(messages, { format, textCalls: context.policy.textCalls });
+    const detected = this.options.detected ?? detectFormat(messages, { format, textCalls: context.policy.textCalls });
     const builder = new OutlineBuilder(detected, { measuring, format });
     for (const [index, message] of messages.entries())
       builder.add({ line: index + 1, start: index, end: index + 1, order: index, use: "state" }, message);

@@ -20,6 +20,9 @@ export function jsonBytes(messages: readonly unknown[]): number {
   return Buffer.byteLength(json) + binary;
 }
 
+/** The size of one JSON list made of two. It has one pair of brackets fewer, and one comma more. */
+export const joinedBytes = (first: number, second: number): number => (first > 2 ? first - 1 : 0) + second;
+
 /** The report of a call that made `output` of `input`, as yet without notes and warnings. */
 export function reportOf(
   tally: Tally,

@@ -44,7 +44,7 @@ function makeUndoFolder(store: string): void {
 }
 
 /** Says whether the file is there. `clean` goes by its time, so a spill that is used again counts as new. */
-function touch(path: string): boolean {
+export function touch(path: string): boolean {
   try {
     utimesSync(path, new Date(), new Date());
     return true;

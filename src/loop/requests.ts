@@ -1,0 +1,27 @@
+import { type Dialect, Malformed, Unread } from "../formats/shared/format.js";
+import { PartReader } from "../formats/shared/part-reader.js";
+import { asObject, ROOT } from "../json/value.js";
+import type { Role, Row } from "../transcript/outline.js";
+
+/** One stored message may hold several replies, each with its results. */
+function rolesIn(message: unknown, dialect: Dialect): Role[] {
+  const parts = new PartReader({ count: () => 0 });
+  const row: Row = { line: 1, start: 0, end: 1, order: 0, use: "state" };
+  try {
+    return parts.steps(parts.message(row, ROOT, dialect, asObject(message))).map(({ role }) => role);
+  } catch (error) {
+    // The step that holds it reports the fault.
+    if (error instanceof Malformed || error instanceof Unread) return [];
+    throw error;
+  }
+}
+
+/** The lengths, from `least` on, that the history had when a request was sent: before each reply, and now. */
+export function requestEnds(history: readonly unknown[], least: number, dialect: Dialect): number[] {
+  const first = Math.max(0, least - 1);
+  const roles = history.slice(first).map((message) => rolesIn(message, dialect));
+  const beforeReplies = roles.flatMap(([role], at) =>
+    at > 0 && role === "assistant" && roles[at - 1]?.at(-1) !== "assistant" ? [first + at] : [],
+  );
+  return [...beforeReplies, history.length];
+}
