@@ -1,31 +1,24 @@
-// Writes the type declarations that the exports need. tsc writes one for every source file, so the rest are deleted.
+// Writes the type declarations that the exports need. tsc declares every source file whole, so its output is bundled,
+// which leaves out the internal types and whatever they import.
 import { execFileSync } from "node:child_process";
-import { copyFileSync, mkdirSync, realpathSync, rmSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
-import { libraryEntries } from "./manifest.mjs";
+import { rmSync } from "node:fs";
+import { posix, resolve } from "node:path";
+import { build } from "rolldown";
+import { dts } from "rolldown-plugin-dts";
+import { external, libraryEntries } from "./manifest.mjs";
 
-const ALL = "dist/all-types";
-const KEPT = "dist/types";
+const UNBUNDLED = "dist/unbundled-types";
+const TYPES = "dist/types";
 
-function tsc(...args) {
-  try {
-    return execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", ...args], { encoding: "utf8" });
-  } catch (error) {
-    // tsc prints its errors to stdout.
-    console.error(error.stdout || error.message);
-    process.exit(1);
-  }
-}
+const tsc = ["node_modules/typescript/bin/tsc", "--project", "tsconfig.types.json", "--outDir", UNBUNDLED];
+execFileSync(process.execPath, tsc, { stdio: "inherit" });
 
-tsc("--project", "tsconfig.types.json", "--outDir", ALL);
-const entries = libraryEntries.map(({ types }) => join(ALL, relative(KEPT, types)));
-const needed = tsc("--ignoreConfig", "--listFilesOnly", "--module", "nodenext", ...entries)
-  .trim()
-  .split(/\r?\n/)
-  .map((path) => relative(realpathSync(ALL), realpathSync(path)))
-  .filter((name) => !name.startsWith(".."));
-for (const name of needed) {
-  mkdirSync(dirname(join(KEPT, name)), { recursive: true });
-  copyFileSync(join(ALL, name), join(KEPT, name));
-}
-rmSync(ALL, { recursive: true });
+const files = libraryEntries.map(({ types }) => posix.relative(TYPES, types));
+await build({
+  input: Object.fromEntries(files.map((file) => [file.replace(/\.d\.ts$/, ""), resolve(UNBUNDLED, file)])),
+  platform: "node",
+  external: (id) => external.some((name) => id === name || id.startsWith(`${name}/`)),
+  plugins: [dts({ dtsInput: true, tsconfig: false })],
+  output: { dir: TYPES },
+});
+rmSync(UNBUNDLED, { recursive: true });

@@ -81,14 +81,17 @@ test.each(["tarball", "git"])("installed from %s, the command, the library and e
   expect((await exec(dir, process.execPath, "all.mjs")).trim().split("\n")).toEqual(EXPORTS);
 });
 
-test("the package has licence notices, source maps, and no declarations of the command", () => {
+test("the package has licence notices, source maps, and no internal declarations", () => {
   const dist = "node_modules/ctxwin/dist";
   const files = installed.tarball.files(dist);
   const notices = installed.tarball.read(`${dist}/THIRD-PARTY-NOTICES.txt`);
   for (const name of ["chalk", "commander", "zod"] as const)
     expect(notices).toMatch(new RegExp(`^${name} ${manifest.devDependencies[name]} \\(MIT\\)\\n[^-]*Copyright`, "m"));
   expect(files).toEqual(expect.arrayContaining(["index.js.map", "main.cjs.map", "worker.cjs.map"]));
-  expect(files.filter((name) => /\bcli\/.*\.d\.ts$/.test(name))).toEqual([]);
+  const declarations = files.filter((name) => name.endsWith(".d.ts"));
+  expect(declarations.map((name) => installed.tarball.read(`${dist}/${name}`)).join()).not.toContain(
+    "interface Outline",
+  );
 });
 
 test("publint and attw find nothing", async () => {
