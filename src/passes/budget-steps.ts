@@ -1,6 +1,7 @@
 import type { Proposal, Reason } from "../transcript/edits.js";
-import { isReply, type Outline, partsOf, tokensOf } from "../transcript/outline.js";
-import { evict, evictOver } from "./evict.js";
+import { type Outline, partsOf, tokensOf } from "../transcript/outline.js";
+import { essentialsOf } from "./essentials.js";
+import { evict, evictOver, unseenResults } from "./evict.js";
 import { fold, foldEdits, foldsOf } from "./fold.js";
 import { inputs, moveInputsOf } from "./inputs.js";
 import type { Pass, PassContext } from "./pass.js";
@@ -38,11 +39,12 @@ function seenResults(outline: Outline, { policy }: PassContext, newest: number):
   return staleResults(outline, { ...policy, step: 1, prune }, 0).filter(({ result }) => !kept.has(result));
 }
 
+const savesTokens = (outline: Outline, edit: Proposal): boolean =>
+  (edit.op !== "stub" && edit.op !== "inputs") || edit.tokens < tokensOf(outline, edit.part);
+
 function oneByOne(pass: Pass, run: Pass["run"]): Step {
   const cuts: Step["cuts"] = (outline, context) => {
-    const edits = run(outline, context).filter(
-      (edit) => (edit.op !== "stub" && edit.op !== "inputs") || edit.tokens < tokensOf(outline, edit.part),
-    );
+    const edits = run(outline, context).filter((edit) => savesTokens(outline, edit));
     return { length: edits.length, first: (count) => edits.slice(0, count) };
   };
   return { pass, cuts };
@@ -56,7 +58,12 @@ const pruning = (newest: number): Step =>
   );
 
 const movingInputs = (newest: number): Step =>
-  oneByOne(inputs, (outline, context) => moveInputsOf(seenResults(outline, context, newest), context, TO_FIT));
+  oneByOne(inputs, (outline, context) => {
+    const old = seenResults(outline, context, newest);
+    // Of a refused call, only what the user said has to stay.
+    const movable = old.map((item) => (item.essential === "refusal" ? { ...item, isProtected: false } : item));
+    return moveInputsOf(movable, context, TO_FIT);
+  });
 
 const droppingReasoning: Step = oneByOne(reasoning, (outline, { policy }) =>
   policy.reasoning === "keep" ? [] : dropOldReasoning(outline, policy, TO_FIT),
@@ -85,6 +92,15 @@ export const STEPS: readonly Step[] = [
 /** Where nothing else reaches the budget, and the user has set no eviction limit: a preview beats no output at all. */
 export function previewUnseen(outline: Outline, context: PassContext): Proposal[] {
   if (!context.policy.evict.asNeeded) return [];
-  const messages = outline.messages.slice(outline.messages.findLastIndex(isReply) + 1);
-  return evictOver(LAST_RESORT_CHARS, { ...outline, messages }, context).map((edit) => ({ ...edit, reason: TO_FIT }));
+  const previews = evictOver(LAST_RESORT_CHARS, unseenResults(outline), outline, context);
+  return previews.map((edit) => ({ ...edit, reason: TO_FIT }));
+}
+
+/** The very last resort: stubs for skills and rule files, the largest first. */
+export function moveInstructions(outline: Outline, context: PassContext): Proposal[] {
+  return [...essentialsOf(outline.messages, context.policy)]
+    .flatMap(([result, essential]) => (essential === "instructions" && !result.uneditable ? [result] : []))
+    .sort((a, b) => b.tokens - a.tokens)
+    .flatMap((result) => stubEdit(result, context, { kind: "instructions" }) ?? [])
+    .filter((edit) => savesTokens(outline, edit));
 }

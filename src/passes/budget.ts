@@ -1,14 +1,16 @@
 import { leastThat } from "../collections.js";
-import { applyEdits, type Proposal } from "../transcript/edits.js";
+import { applyEdits, isReplacement, type Proposal } from "../transcript/edits.js";
 import { type Outline, type Part, tokensOf, totalTokens } from "../transcript/outline.js";
 import { budgetFor, budgetText, hasBudget } from "../transcript/size-limits.js";
 import { GAP_NOTE } from "../transcript/stubs.js";
-import { previewUnseen, STEPS, TO_FIT } from "./budget-steps.js";
+import { moveInstructions, previewUnseen, STEPS } from "./budget-steps.js";
+import { turnCuts } from "./drop-turns.js";
 import { evict } from "./evict.js";
 import type { Pass, PassContext } from "./pass.js";
 import { excerptPastes } from "./pastes.js";
 import { mended } from "./plan.js";
-import { window, windowEdits } from "./window.js";
+import { prune } from "./prune.js";
+import { window } from "./window.js";
 
 const creditedTo = ({ name }: Pass, edits: Proposal[]): Proposal[] =>
   edits.map((edit) => Object.assign(edit, { pass: name }));
@@ -30,7 +32,8 @@ function smallestCut(
     if (size < best.size) best = { count, size };
     if (edits.length === 0 || size > best.size + noteTokens) break;
   }
-  return best.count;
+  // Where little can go, even the deepest cut saves less than its note costs.
+  return best.size < sizeAfter([]) ? best.count : 0;
 }
 
 /** Where the limit is out of reach, the edits give the smallest size that can be reached. */
@@ -50,16 +53,10 @@ function cutTo(limit: number, start: Outline, context: PassContext): Proposal[] 
     outline = applyEdits(outline, all);
   }
 
-  const { length } = outline.messages;
-  const { keepFirst } = context.policy.window;
-  const cutting = (count: number): Proposal[] =>
-    windowEdits(
-      outline.messages,
-      { maxMessages: Math.max(1, length - count), keepFirst, keepFirstPrompt: true },
-      TO_FIT,
-    );
-  const most = smallestCut(cutting, sizeAfter, length, context.count(GAP_NOTE));
-  return taken.concat(creditedTo(window, cutting(leastThat((count) => fits(cutting(count)), most))));
+  const { trial, final } = turnCuts(outline, context);
+  const noteTokens = context.count(GAP_NOTE);
+  const most = smallestCut(trial, sizeAfter, outline.messages.length, noteTokens);
+  return taken.concat(creditedTo(window, most === 0 ? [] : final(leastThat((count) => fits(trial(count)), most))));
 }
 
 /** The last cut mostly frees more than was needed. That room goes to the newest stubs and inputs that fit in it. */
@@ -68,16 +65,17 @@ function putBack(edits: Proposal[], limit: number, start: Outline, context: Pass
   let room = limit - totalTokens(end);
   const restored = new Set<Part>();
   // The oldest cut stays, or signed thinking after it would come back too.
-  const cut = end.messages.flatMap(({ parts }) =>
-    parts.filter((part) => end.replaced.get(part) !== start.replaced.get(part)),
-  );
+  const shortened = new Set<Part>(edits.filter(isReplacement).map(({ part }) => part));
+  const cut = end.messages.flatMap(({ parts }) => parts.filter((part) => shortened.has(part)));
   for (const part of cut.slice(1).reverse()) {
     const cost = tokensOf(start, part) - tokensOf(end, part);
     if (cost > room) continue;
     room -= cost;
     restored.add(part);
   }
-  return edits.filter((edit) => !("part" in edit && restored.has(edit.part)));
+  const fewer = edits.filter((edit) => !("part" in edit && restored.has(edit.part)));
+  // A read that comes back brings with it the wording of results that refer to it.
+  return restored.size === 0 || sizeOf(start, fewer, context) <= limit ? fewer : edits;
 }
 
 /** Makes the `first` edits, and then cuts what is still needed. */
@@ -113,11 +111,14 @@ export const budget: Pass = {
     }
 
     const previews = previewUnseen(outline, context);
-    const resorts = creditedTo(evict, previews.concat(excerptPastes(outline.messages, context)));
+    const resorts = [
+      ...creditedTo(evict, previews.concat(excerptPastes(outline.messages, context))),
+      ...creditedTo(prune, moveInstructions(outline, context)),
+    ];
     if (resorts.length === 0) return edits;
-    const cutWith = (pastes: number): Proposal[] =>
-      cutAfter(resorts.slice(0, previews.length + pastes), limit, outline, context);
-    const fits = (pastes: number): boolean => sizeOf(outline, cutWith(pastes), context) <= limit;
+    const cutWith = (count: number): Proposal[] =>
+      cutAfter(resorts.slice(0, previews.length + count), limit, outline, context);
+    const fits = (count: number): boolean => sizeOf(outline, cutWith(count), context) <= limit;
     const deeper = cutWith(fits(0) ? 0 : leastThat(fits, resorts.length - previews.length));
     return sizeOf(outline, deeper, context) < size ? deeper : edits;
   },

@@ -2,10 +2,18 @@ import { memoised } from "../collections.js";
 import type { Policy } from "../policy/policy.js";
 import { toolMatcher } from "../tables/tools.js";
 import type { Proposal, Spill } from "../transcript/edits.js";
-import { type Outline, partsOf, partsWithPointers, pointersOf, type ResultPart } from "../transcript/outline.js";
+import {
+  isReply,
+  type Outline,
+  partsOf,
+  partsWithPointers,
+  pointersOf,
+  type ResultPart,
+} from "../transcript/outline.js";
 import { nameIn, READER_NAME, STORE_NAME } from "../transcript/spill-names.js";
 import { pointerText } from "../transcript/stubs.js";
 import { CHARS_PER_TOKEN } from "../transcript/tokens.js";
+import { essentialsOf } from "./essentials.js";
 import type { Pass, PassContext } from "./pass.js";
 
 export const maxCharsOf = ({ evict }: Policy): number =>
@@ -43,22 +51,36 @@ export function oversizedUnder(
     !(result.stub || result.uneditable || readsSpill(result, context) || isExcluded(result.tool));
 }
 
-export function evictOver(chars: number, outline: Outline, context: PassContext): Proposal[] {
+/** The results that the model has yet to see. */
+export const unseenResults = ({ messages }: Outline): readonly ResultPart[] =>
+  partsOf(messages.slice(messages.findLastIndex(isReply) + 1), "result");
+
+/** Gives a pointer and a preview for each of `results` that has over `chars` characters. */
+export function evictOver(
+  chars: number,
+  results: readonly ResultPart[],
+  outline: Outline,
+  context: PassContext,
+): Proposal[] {
   const reason = { kind: "oversized", chars } as const;
-  const isOversized = oversizedUnder(context, chars);
-  return partsOf(outline.messages, "result")
-    .filter((result) => isOversized(result) && !outline.replaced.has(result))
-    .flatMap((part): Proposal[] => {
-      const text = pointerText(part, context, chars);
-      return text === undefined
-        ? []
-        : [{ op: "stub", part, text, tokens: context.count(text), spill: spillOf(part, context), reason }];
-    });
+  const oversized = results.filter(oversizedUnder(context, chars));
+  if (oversized.length === 0) return [];
+  const essentials = essentialsOf(outline.messages, context.policy);
+  const unseen = new Set(unseenResults(outline));
+  return oversized.flatMap((part): Proposal[] => {
+    if (outline.replaced.has(part) || essentials.has(part)) return [];
+    const keepsMedia = part.images > 0 && unseen.has(part);
+    const text = pointerText(part, context, chars, keepsMedia);
+    if (text === undefined) return [];
+    const tokens = context.count(text) + (keepsMedia ? (part.mediaTokens ?? 0) : 0);
+    return [{ op: "stub", part, text, tokens, keepsMedia, spill: spillOf(part, context), reason }];
+  });
 }
 
 export const evict: Pass = {
   name: "evict",
   isOn: ({ evict }) => evict.tokenLimit !== null && !evict.asNeeded,
   describe: ({ evict }) => `evict over ${evict.tokenLimit} tokens`,
-  run: (outline, context) => evictOver(maxCharsOf(context.policy), outline, context),
+  run: (outline, context) =>
+    evictOver(maxCharsOf(context.policy), partsOf(outline.messages, "result"), outline, context),
 };

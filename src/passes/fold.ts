@@ -63,15 +63,27 @@ function pathEnd(path: string): string {
   return segments.length > PATH_SEGMENTS + 1 ? `…/${segments.slice(-PATH_SEGMENTS).join("/")}` : path;
 }
 
+/** What became of a call, where the model must not assume that it simply ran and ended. */
+function outcomeText({ result }: CallPart): string {
+  const { failure, job } = result?.outcome ?? {};
+  return (failure ? " (failed)" : "") + (job ? ` (${job})` : "");
+}
+
 function usesOf(calls: readonly CallPart[]): string {
-  const byTool = new Map<string, Set<string>>();
-  for (const { tool, target } of calls) {
-    const targets = ensure(byTool, tool, () => new Set<string>());
-    if (target && !isOwnText(target)) targets.add(shortTarget(target));
+  const byTool = new Map<string, Map<string, boolean>>();
+  for (const call of calls) {
+    const { tool, target } = call;
+    const outcome = outcomeText(call);
+    const shown = target && !isOwnText(target) ? shortTarget(target) : outcome && "one call";
+    const targets = ensure(byTool, tool, () => new Map<string, boolean>());
+    if (shown) targets.set(shown + outcome, outcome !== "");
   }
-  const uses = [...byTool].slice(0, RUN_CALLS).map(([tool, targets]) => {
-    const more = targets.size > TARGETS_PER_TOOL ? ` and ${targets.size - TARGETS_PER_TOOL} more` : "";
-    return label(tool) + (targets.size > 0 ? ` on ${[...targets].slice(0, TARGETS_PER_TOOL).join(", ")}${more}` : "");
+  // Failures and jobs are listed however long the list gets.
+  const listed = [...byTool].filter(([, targets], index) => index < RUN_CALLS || [...targets.values()].includes(true));
+  const uses = listed.map(([tool, targets]) => {
+    const shown = [...targets].flatMap(([text, matters], index) => (matters || index < TARGETS_PER_TOOL ? text : []));
+    const more = targets.size > shown.length ? ` and ${targets.size - shown.length} more` : "";
+    return label(tool) + (shown.length > 0 ? ` on ${shown.join(", ")}${more}` : "");
   });
   return uses.join("; ");
 }

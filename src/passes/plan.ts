@@ -2,6 +2,7 @@ import { sumOf } from "../collections.js";
 import { applyEdits, type Edit, isReplacement } from "../transcript/edits.js";
 import { firstPart, type Outline, type Part } from "../transcript/outline.js";
 import { bridge } from "./bridge.js";
+import { notices } from "./notices.js";
 import type { Pass, PassContext } from "./pass.js";
 import { invalidatedReasoning } from "./reasoning.js";
 
@@ -12,7 +13,7 @@ export interface Plan {
 }
 
 /** What any other edit makes necessary. */
-const MENDING: readonly Pass[] = [invalidatedReasoning, bridge];
+const MENDING: readonly Pass[] = [notices, invalidatedReasoning, bridge];
 
 function runInOrder(passes: readonly Pass[], start: Outline, context: PassContext): Plan {
   let [outline, edits] = [start, [] as Edit[]];
@@ -24,8 +25,8 @@ function runInOrder(passes: readonly Pass[], start: Outline, context: PassContex
   return { edits, outline };
 }
 
-/** What a draft would come to, for a pass that weighs its choices. */
-export const mended = (draft: Outline, context: PassContext): Outline => runInOrder(MENDING, draft, context).outline;
+/** The outline as it would be written, for a pass that weighs its choices. */
+export const mended = (edited: Outline, context: PassContext): Outline => runInOrder(MENDING, edited, context).outline;
 
 /** Leaves out edits that a later one overrode, such as the stub of a result that the window then took. */
 function settle({ edits, outline }: Plan): Edit[] {

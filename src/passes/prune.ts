@@ -2,7 +2,8 @@ import type { PruneMode } from "../policy/options.js";
 import { DEFAULT_SUMMARY } from "../policy/policy.js";
 import type { Proposal, Reason, Spill } from "../transcript/edits.js";
 import type { CallPart, Outline, ResultPart } from "../transcript/outline.js";
-import { BARE_STUB, movePointers, stubLine } from "../transcript/stubs.js";
+import { BARE_STUB, movePointers, remarkOn, stubLine } from "../transcript/stubs.js";
+import { irremovableParts } from "./essentials.js";
 import { oversizedUnder, spillOf } from "./evict.js";
 import type { Pass, PassContext } from "./pass.js";
 import { removableCalls, removeWithCalls } from "./remove-results.js";
@@ -27,10 +28,11 @@ export function stubEdit(
   if (result.stub)
     return result.stub.hasPreview ? edit(movePointers(result.stub.line, movesOf(result, context))) : undefined;
   const line = stubLine(result, context);
-  // What must go at any size is not to lose its pointer because of a remark.
-  const length = line.length - (atAnySize && result.remark ? result.remark.length + 1 : 0);
+  // A result that must go at any size keeps its pointer even where the remark makes the stub longer.
+  const length = line.length - (atAnySize ? remarkOn(result.outcome).length : 0);
   if (result.images > 0 || length < result.chars) return edit(line, spillOf(result, context));
-  return atAnySize ? edit(BARE_STUB) : undefined;
+  const { failure, job } = result.outcome ?? {};
+  return atAnySize ? edit(BARE_STUB + remarkOn({ failure: failure && { ...failure, line: "" }, job })) : undefined;
 }
 
 function pruneStale(outline: Outline, context: PassContext): Proposal[] {
@@ -48,10 +50,12 @@ function pruneStale(outline: Outline, context: PassContext): Proposal[] {
     ofTool: !!rule,
   });
 
+  // A summary has no place for a job's id.
+  const mayGo = ({ result }: Stale): boolean => !irremovableParts(outline).has(result) && !result.outcome?.job;
   const removableOf = (items: Stale[]): Set<CallPart | undefined> =>
     removableCalls(
       outline,
-      items.filter((item) => removes(item) && isPrunable(item)).map(({ result }) => result),
+      items.filter((item) => removes(item) && isPrunable(item) && mayGo(item)).map(({ result }) => result),
     );
 
   // Removed results are no longer there to be counted, so under `remove` only they can move the cut on.

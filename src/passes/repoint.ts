@@ -14,7 +14,9 @@ export const repoint: Pass = {
     partsWithPointers(messages).flatMap((part): Proposal[] => {
       const moves = movesOf(part, context);
       if (moves.size === 0) return [];
-      const tokens = context.count(movePointers(part.stub?.text ?? "", moves));
+      const tokens =
+        context.count(movePointers(part.stub?.text ?? "", moves)) +
+        (part.kind === "result" ? (part.mediaTokens ?? 0) : 0);
       return [{ op: "repoint", part, moves, tokens, reason: { kind: "moved-output" } }];
     }),
 };

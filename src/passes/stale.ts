@@ -3,7 +3,8 @@ import { DEFAULT_KEEP_LAST, type Policy, type ToolRule } from "../policy/policy.
 import { toolMatcher } from "../tables/tools.js";
 import { isReply, type Message, type Outline, type ResultPart } from "../transcript/outline.js";
 import { turnStarts } from "../transcript/turns.js";
-import { protectedResults } from "./protected.js";
+import { alwaysKept, type Essential, essentialsOf, irremovableParts, newestReports } from "./essentials.js";
+import { earlierReads } from "./reads.js";
 import { removableCalls } from "./remove-results.js";
 
 // Which results are old. Prune, inputs and reasoning share the answer, so that they cut on the same turn.
@@ -16,6 +17,7 @@ export interface Stale {
   rule: ToolRule | undefined;
   /** No pass may edit it, though it counts toward the newest N. */
   isProtected: boolean;
+  essential: Essential | undefined;
 }
 
 export interface Candidate extends Stale {
@@ -53,7 +55,7 @@ function inWholeSteps(
 
 /** The old results that can go together with their calls. */
 export function foldable<Item extends Stale>(outline: Outline, stale: readonly Item[]): Item[] {
-  const unprotected = stale.filter(({ isProtected }) => !isProtected);
+  const unprotected = stale.filter(({ result, isProtected }) => !isProtected && !irremovableParts(outline).has(result));
   const calls = removableCalls(
     outline,
     unprotected.map(({ result }) => result),
@@ -70,6 +72,15 @@ function inFoldSteps(outline: Outline, policy: Policy, keepLast: number | undefi
   return staleResults(outline, eager, keepLast).filter(({ turn }) => turn <= lastTurn);
 }
 
+/** A read is as new as the newest result that refers the model to it. */
+function keepingReferredReads(old: Candidate[], messages: readonly Message[]): Candidate[] {
+  const reads = new Map(earlierReads(messages));
+  if (reads.size === 0) return old;
+  for (const { result } of old) reads.delete(result);
+  const needed = new Set(reads.values());
+  return old.map((item) => (needed.has(item.result) ? { ...item, isProtected: true } : item));
+}
+
 /**
  * The results that the model has seen and that are older than the newest N, oldest first. `keepLast` is
  * the overall rule's N. Only turns with a result that `counts` move the cut on.
@@ -82,17 +93,14 @@ export function staleResults(
 ): Candidate[] {
   if (policy.fold && policy.step > 1) return inFoldSteps(outline, policy, keepLast);
   const messages = asOfLastStep(outline.messages, policy);
-  const protectedByContent = protectedResults(messages, policy);
+  const essentials = essentialsOf(messages, policy);
+  const reports = newestReports(messages, policy.prune.reportChars);
   const step = cutsByTurnCount(policy) ? 1 : policy.step;
-  const isProtectedTool = toolMatcher(policy.prune.protect);
+  const isProtectedTool = alwaysKept(policy);
   const matchers = policy.prune.tools.map((rule) => ({ rule, matches: toolMatcher([rule.pattern]) }));
-  const ruleOf = (tool: string): { rule?: ToolRule; isProtected: boolean } => {
-    // A wildcard does not reach a protected tool; naming the tool does.
-    const rule = matchers.find(
-      ({ rule, matches }) => matches(tool) && (rule.pattern === tool || !isProtectedTool(tool)),
-    )?.rule;
-    return { rule, isProtected: !rule && isProtectedTool(tool) };
-  };
+  // A wildcard does not reach a protected tool; naming the tool does.
+  const ruleOf = (tool: string): { rule?: ToolRule } =>
+    matchers.find(({ rule, matches }) => matches(tool) && (rule.pattern === tool || !isProtectedTool(tool))) ?? {};
   const rules = new Map<string, ReturnType<typeof ruleOf>>();
 
   const groups = new Map<string | undefined, Candidate[]>();
@@ -101,23 +109,20 @@ export function staleResults(
     if (message.role === "assistant" && messages[position - 1]?.role !== "assistant") turn++;
     for (const result of message.parts) {
       if (result.kind !== "result" || result.uneditable) continue;
-      const { rule, isProtected } = ensure(rules, result.tool, () => ruleOf(result.tool));
-      pushTo(groups, rule && result.tool, {
-        result,
-        position,
-        rule,
-        isProtected: isProtected || result.refusal === true || protectedByContent.has(result),
-        turn,
-      });
+      const { rule } = ensure(rules, result.tool, () => ruleOf(result.tool));
+      const essential = essentials.get(result);
+      const isProtected = essential !== undefined || reports.has(result);
+      pushTo(groups, rule && result.tool, { result, position, rule, isProtected, essential, turn });
     }
   });
 
   const lastReply = messages.findLastIndex(isReply);
-  return [...groups.values()]
+  const old = [...groups.values()]
     .flatMap((group) => {
       const kept = group[0]?.rule?.keepLast ?? keepLast ?? group.length;
       const stale = olderThanNewest(group, kept).filter(({ position }) => position < lastReply);
       return inWholeSteps(stale, step, counts, group[stale.length]?.turn);
     })
     .sort((a, b) => a.position - b.position);
+  return keepingReferredReads(old, messages);
 }

@@ -1,5 +1,5 @@
 import type { Proposal, Reason } from "../transcript/edits.js";
-import { type CallPart, isPrompt, isStanding, type Message } from "../transcript/outline.js";
+import { type CallPart, isPrompt, isStanding, type Message, type Part } from "../transcript/outline.js";
 import { isFoldNote } from "../transcript/stubs.js";
 import { replyRuns, turnStarts } from "../transcript/turns.js";
 import type { Pass } from "./pass.js";
@@ -48,6 +48,19 @@ function isCounted(message: Message, keepSystem = true): boolean {
   return message.note === undefined && !(keepSystem && isStanding(message));
 }
 
+/** The echoes of commands that come before the task. Where there is no other prompt, the first of them is the task. */
+function openingEchoes(messages: readonly Message[]): Set<Message> {
+  const spoken = messages.filter((message) => isCounted(message));
+  const task = spoken.findIndex((message, index) => {
+    const isAnswered = spoken[index + 1]?.role === "assistant";
+    const isEcho = (part: Part): boolean =>
+      part.kind === "text" && (part.blank || part.echo === "output" || (part.echo === "command" && !isAnswered));
+    return isPrompt(message) && !message.parts.every(isEcho);
+  });
+  const opening = spoken.slice(0, Math.max(0, task));
+  return new Set(opening.some(isPrompt) ? opening : []);
+}
+
 /** The messages that the window leaves out. */
 export function outsideWindow(messages: readonly Message[], options: WindowOptions): Message[] {
   const { maxMessages, keepFirst = 0, step = 1, keepSystem = true, startOnPrompt = true } = options;
@@ -55,7 +68,9 @@ export function outsideWindow(messages: readonly Message[], options: WindowOptio
   if (counted.length <= maxMessages) return [];
   const cutPoints = findCutPoints(messages);
 
-  const lastFirst = keepFirst > 0 ? (counted[keepFirst - 1] ?? messages.length - 1) : -1;
+  const echoes = openingEchoes(messages);
+  const real = counted.filter((index) => !echoes.has(messages[index] as Message));
+  const lastFirst = keepFirst > 0 ? (real[keepFirst - 1] ?? messages.length - 1) : -1;
   const leadingPins = messages.findIndex((message) => !message.pinned);
   const from = cutPoints.indexOf(true, Math.max(lastFirst + 1, leadingPins < 0 ? messages.length : leadingPins));
   let start = cutPoints.lastIndexOf(true, counted[counted.length - maxMessages]);
@@ -68,7 +83,7 @@ export function outsideWindow(messages: readonly Message[], options: WindowOptio
   const first = before.find((message) => !isStanding(message));
   if (startOnPrompt && opening && !isPrompt(opening))
     kept.add(before.findLast(isPrompt) ?? (first?.note ? first : undefined));
-  if (options.keepFirstPrompt) kept.add(before.find(isPrompt));
+  if (options.keepFirstPrompt) kept.add(before.find((message) => isPrompt(message) && !echoes.has(message)));
   for (let index = from; index < start; index++) {
     if (!messages[index]?.pinned) continue;
     const group = messages.slice(cutPoints.lastIndexOf(true, index), cutPoints.indexOf(true, index + 1));
@@ -80,7 +95,7 @@ export function outsideWindow(messages: readonly Message[], options: WindowOptio
   return outside.some(({ note }) => note === undefined || isFoldNote(note)) ? outside : [];
 }
 
-export function windowEdits(messages: readonly Message[], options: WindowOptions, reason: Reason): Proposal[] {
+function windowEdits(messages: readonly Message[], options: WindowOptions, reason: Reason): Proposal[] {
   return outsideWindow(messages, options).map(({ parts }) => ({ op: "remove", parts, reason }));
 }
 

@@ -1,7 +1,7 @@
 import { valueAt } from "../json/value.js";
 import type { Severities } from "../rules/rule.js";
 import { demandsOn } from "../tables/providers.js";
-import { FILESYSTEM_TOOLS, PROTECTED_TOOLS } from "../tables/tools.js";
+import { FILESYSTEM_TOOLS } from "../tables/tools.js";
 import type { SizeLimits } from "../transcript/size-limits.js";
 import { OPTIONS } from "./option-table.js";
 import type { CheckedOptions, PresetName, PruneMode, ReasoningMode, ToolRuleOptions } from "./options.js";
@@ -148,7 +148,7 @@ export function resolvePolicy(given: CheckedOptions, onlyNamed = false): Policy 
       tools,
       mode,
       minChars: prune?.minChars ?? 0,
-      protect: [...PROTECTED_TOOLS, ...(prune?.protect ?? [])],
+      protect: prune?.protect ?? [],
       protectPaths: prune?.protectPaths ?? [],
       reportChars: prune?.reportChars ?? 0,
     },

@@ -57,6 +57,10 @@ export function adviceFor(tally: Tally, policy: Policy): Pick<Summary, "notes" |
         "Thinking was removed from an unfinished tool loop. Older models with a manual thinking budget may need --reasoning keep.",
       ]
     : [];
+  if (tally.movedInstructions > 0)
+    warnings.push(
+      `Nothing else was left to cut, so the budget moved ${tally.movedInstructions} of the loaded skills, rule files and protected files. The agent has to read ${tally.movedInstructions > 1 ? "them" : "it"} again; a larger --budget avoids that.`,
+    );
   const { budget, trigger } = policy;
   if (budget !== undefined && tally.after.tokens > budget * tally.conversations)
     warnings.push(

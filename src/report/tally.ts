@@ -47,6 +47,8 @@ export class Counts {
   stubs = 0;
   readonly context: ContextSize = { before: 0, after: 0 };
   invalidatedReasoning = 0;
+  /** Skills and rule files that a budget had to move. */
+  movedInstructions = 0;
   /** Signed reasoning was removed from a turn that is still in its tool loop. */
   reachedOpenTurn = false;
   readonly howRead: HowRead = {};
@@ -145,6 +147,7 @@ export class Tally extends Counts {
       pass.tokensSaved += tokensSavedBy(edit);
       this.#creditTools(edit);
       if (edit.op === "lower-usage") this.context.after -= source.recordedUsage - edit.tokens;
+      if (edit.reason.kind === "instructions") this.movedInstructions++;
       if (edit.op !== "remove" || edit.reason.kind !== "invalidated") continue;
       this.invalidatedReasoning++;
       this.reachedOpenTurn ||= edit.parts.some((part) => openTurn.has(part));

@@ -1,24 +1,17 @@
 import { pushTo } from "../collections.js";
 import { type Change, changesBetween, encode, RawJson, type RecordView, remove, set } from "../json/change.js";
-import { asArray, isObject, type Path, textOf } from "../json/value.js";
+import { asArray, type Path, textOf } from "../json/value.js";
 import { proseAt } from "../transcript/contents.js";
 import type { Replacement } from "../transcript/edits.js";
 import { inputJson, inputPath, seenFrom, withPointer } from "../transcript/inputs.js";
 import type { CallLocator, CopyLocator, ResultLocator } from "../transcript/locators.js";
 import { contentPath, type Place, pathOf } from "../transcript/outline.js";
 import { movePointers } from "../transcript/stubs.js";
+import { stubChanges } from "./stub-changes.js";
 
 // From an edit to the changes at one place of its part.
 
 const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
-
-function stubChanges(place: Place<ResultLocator>, text: string, view: RecordView): Change[] {
-  const path = contentPath(place);
-  let old: unknown;
-  const parseOld = (): unknown => (old ??= view.get(path));
-  const stub = place.locator.wrap(text, parseOld);
-  return isObject(stub) ? changesBetween(path, parseOld(), stub) : [set(path, stub)];
-}
 
 function inputsChanges(place: Place<CallLocator>, paths: readonly Path[], pointer: string, view: RecordView): Change[] {
   const json = withPointer(inputJson(view, place), paths, pointer);
@@ -42,7 +35,7 @@ function repointed(json: string, moves: ReadonlyMap<string, string>): string {
 
 function contentChanges(edit: Replacement, place: Place, text: string, view: RecordView): Change[] {
   const [call, result] = [place as Place<CallLocator>, place as Place<ResultLocator>];
-  if (edit.op === "stub") return stubChanges(result, text, view);
+  if (edit.op === "stub") return stubChanges(edit, result, text, view);
   if (edit.op === "inputs") return inputsChanges(call, edit.paths, text, view);
   if (edit.op === "excerpt") return [proseAt(place, view) ?? []].flat().map(({ path }) => set(path, text));
   const { kind } = edit.part;

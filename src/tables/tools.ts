@@ -51,17 +51,18 @@ export const READING = {
   partialCommand: /\b(?:sed|head|tail|grep|rg)\b/,
 };
 
-/** Arguments that say which skill, or which part of a file, a call asks for. */
-export const SCOPE_KEYS = /^(?:name|skill(?:_?name)?|offset|limit|(?:start|end)_?line|view_range)$/i;
+/** Arguments that say which skill, or which part of a file or list, a call is about. */
+export const SCOPE_KEYS = /^(?:name|skill(?:_?name)?|offset|limit|(?:start|end)_?line|view_range|merge|action)$/i;
 
 /** How to-do tools that change one task at a time say what they did. */
 export const TASKS = {
   addingTool: "TaskCreate",
-  updatingTool: "TaskUpdate",
+  adding: /^(?:add|create)$/,
+  clearing: /^clear$/,
+  closing: /^(?:completed?|deleted?|removed?|done|cancell?ed)$/,
   idKeys: ["taskId", "task_id", "id"],
-  idInResult: /(?:#|"id": ?"?)([\w-]+)/,
-  closed: /^(?:completed|deleted|done|cancell?ed)$/,
-  closedInResult: /#[\w-]+ completed/,
+  inResult:
+    /^(?:(?:\w+ )?(?:task|todo) #|\{(?:"task": ?\{)?"(?:id|task_?id)": ?"?)([\w-]{1,64})(?: ((?:un)?completed))?/i,
 };
 
 const anyOf = (patterns: readonly RegExp[]): string => `(?:${patterns.map(({ source }) => source).join("|")})`;
@@ -128,9 +129,6 @@ export function echoIn(text: string): Echo | undefined {
 /** Whether a result holds the user's own words, which no second call can bring back. It need not have a call. */
 export const holdsUserWords = ({ tool, refusal }: { tool: string; refusal?: boolean }): boolean =>
   refusal === true || kindOfTool(tool) === "answer";
-
-export const PROTECTED_TOOLS: readonly string[] = [...TOOLS.answer, ...TOOLS.setup, ...TOOLS.skill, ...TOOLS.plan];
-export const SUBAGENT_TOOLS: readonly string[] = TOOLS.report;
 
 /** The common names, then Claude Code's, Codex's and pi's. */
 export const FILESYSTEM_TOOLS: readonly string[] = [

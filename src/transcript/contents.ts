@@ -1,12 +1,24 @@
 import type { RecordView } from "../json/change.js";
 import { JsonBytes } from "../json/json-bytes.js";
-import { isObject, type Path, tryParse } from "../json/value.js";
+import { isObject, type Path, textOf, tryParse } from "../json/value.js";
 import { inputJson, seenFrom } from "./inputs.js";
 import type { Payload } from "./locators.js";
-import { type CallPart, contentPath, type Place, pathOf, type ResultPart, type ViewOf } from "./outline.js";
+import {
+  type CallPart,
+  contentPath,
+  type Message,
+  type Part,
+  type Place,
+  pathOf,
+  type ResultPart,
+  type ViewOf,
+} from "./outline.js";
+import { pageable } from "./pageable.js";
 
 // Calls and results as text for a person or a model to read.
 
+/** Keeps the file of dropped turns within what one string, and a small machine, can hold. */
+const MAX_TURNS_CHARS = 32_000_000;
 const BIG_INTEGER = /\d{16}/;
 
 /** Parsing rounds big integers, so a result that may hold one is given as it was written. */
@@ -43,6 +55,13 @@ export function proseAt(place: Place, view: RecordView): { path: Path; text: str
 
 export const imageFilesOf = ({ files, images }: ResultPart): readonly string[] => files.slice(files.length - images);
 
+export function mediaFilesOf(part: Part): readonly string[] {
+  return part.kind === "result" ? imageFilesOf(part) : (part.media ?? []).flatMap(({ file }) => file ?? []);
+}
+
+const mediaLines = (part: Part): string[] => mediaFilesOf(part).map((file) => `(image: ${file}, beside this file)`);
+const resultText = (result: ResultPart, view: RecordView): string => pageable(exactPayload(result, view).text);
+
 /** The spill file of a fold. Every call has a result. */
 export function roundsText(calls: readonly CallPart[], viewOf: ViewOf): string {
   const sections = calls.flatMap((call, index) => {
@@ -51,9 +70,35 @@ export function roundsText(calls: readonly CallPart[], viewOf: ViewOf): string {
       `=== call ${index + 1}: ${call.tool} ===`,
       inputText(call, viewOf(call.row)),
       `=== result ${index + 1} ===`,
-      exactPayload(result, viewOf(result.row)).text,
-      ...imageFilesOf(result).map((file) => `(image: ${file}, beside this file)`),
+      resultText(result, viewOf(result.row)),
+      ...mediaLines(result),
     ];
   });
   return `${sections.join("\n")}\n`;
+}
+
+function sectionOf(part: Part, { role }: Message): string[] {
+  if (part.kind === "reasoning" || (part.kind === "text" && part.blank)) return [];
+  if (part.kind === "media") return [`=== ${role} ===`, ...(part.media ? mediaLines(part) : ["(a linked file)"])];
+  const view = (part.kind === "result" ? part.call : part)?.reread?.(part.row);
+  if (!view) return [];
+  if (part.kind === "call") return [`=== call: ${part.tool} ===`, inputText(part, view)];
+  if (part.kind === "result") return [`=== result: ${part.tool} ===`, resultText(part, view), ...mediaLines(part)];
+  return [`=== ${role} ===`, proseAt(part, view)?.text ?? textOf(view.get(pathOf(part)))];
+}
+
+/** The spill file of the turns that a budget dropped, without their reasoning. */
+export function turnsText(messages: readonly Message[]): string {
+  const newestFirst: string[] = [];
+  let room = MAX_TURNS_CHARS;
+  for (const message of messages.toReversed()) {
+    if (room < 0) {
+      newestFirst.push("(Still earlier messages are too many for this file.)");
+      break;
+    }
+    const text = message.parts.flatMap((part) => sectionOf(part, message)).join("\n");
+    room -= text.length;
+    if (text) newestFirst.push(text);
+  }
+  return `${newestFirst.reverse().join("\n")}\n`;
 }

@@ -5,7 +5,7 @@ import type { Addressee } from "../tables/providers.js";
 import type { Echo } from "../tables/tools.js";
 import type { Replacement } from "./edits.js";
 import type { CallLocator, CopyLocator, Locator, ResultLocator } from "./locators.js";
-import type { Pointing, Stub } from "./stubs.js";
+import type { Outcome, Pointing, Stub } from "./stubs.js";
 
 /**
  * Why a row is in the file: it is `sent` to the model; it is `state` that the client reads; it is `unneeded`
@@ -109,6 +109,9 @@ export interface ReasoningPart extends Place, PartFacts {
   foreign?: boolean;
 }
 
+/** What a call does to a to-do list that is built one task at a time. */
+export type TaskChange = { kind: "add" } | { kind: "clear" } | { kind: "update"; id: string; closes?: boolean };
+
 export interface CallPart extends Place<CallLocator>, PartFacts {
   kind: "call";
   id: string | undefined;
@@ -131,6 +134,9 @@ export interface CallPart extends Place<CallLocator>, PartFacts {
   movable?: { paths: Path[]; file: string; rest: string; chars: number };
   /** The start of the file name, command or query that it acts on. */
   target?: string;
+  /** The arguments that tell it from other calls on that target. */
+  scope?: string;
+  taskChange?: TaskChange;
   /** Reads a row again. A fold's spill is named by its content, which no fact about a single part can tell. */
   reread?: ViewOf;
 }
@@ -147,8 +153,17 @@ export interface ResultPart extends Place<ResultLocator>, PartFacts {
   files: readonly string[];
   /** How it begins and ends, where it is long enough to be evicted. */
   ends?: [head: string, tail: string];
-  /** What its stub is to keep: a failure's first error line, or where the client has put the whole output. */
-  remark?: string;
+  /** How many of its tokens are for its images. */
+  mediaTokens?: number;
+  /** It is one line of JSON, which its spill file has on many `lines`. */
+  isLaidOut?: boolean;
+  outcome?: Outcome;
+  /** The to-do task that it names. */
+  task?: { id: string; closes?: boolean };
+  /** It only refers the model to an earlier read of the same file. */
+  saysUnchanged?: boolean;
+  /** A block inside its content has a cache mark. */
+  holdsCacheMark?: boolean;
   /** Set where an earlier run has replaced the content. */
   stub?: Stub;
   /** Has no text form, so it is never edited: tool definitions, approvals, server results. */
@@ -276,7 +291,7 @@ export const isStanding = (message: Message): boolean => message.role === "syste
 export const firstPart = (message: Message): Part => message.parts[0] as Part;
 export const lastPart = (message: Message): Part => message.parts.at(-1) as Part;
 
-// Rules and passes ask the same questions of the same messages, and each sweep of a long session costs.
+// Rules and passes ask the same questions of the same messages, and each walk over a long session costs.
 const partsByKind = memoised((messages: readonly Message[]) => {
   const kinds: Record<Part["kind"], Part[]> = { text: [], media: [], reasoning: [], call: [], result: [] };
   for (const message of messages) for (const part of message.parts) kinds[part.kind].push(part);

@@ -1,9 +1,11 @@
 import { escapeRegExp, headOf, label, plural, tailOf } from "../text.js";
+import { LONG_LINE_CHARS } from "./pageable.js";
 
 // The text that ctxwin leaves in transcripts. Every later release must still recognise these forms.
 
 const OPENING = "[ctxwin: ";
 export const BARE_STUB = `${OPENING}removed]`;
+export const READ_GONE = `${BARE_STUB} The file was the same as at an earlier read, which has since been cut. Read its spill file, or the file again.`;
 export const GAP_NOTE = `${OPENING}earlier messages removed]`;
 export const INTERRUPTED = `${OPENING}interrupted, no result was recorded]`;
 export const NO_PROMPT = `${OPENING}the opening prompt was not recorded]`;
@@ -14,13 +16,14 @@ export const NO_IMAGE = `${OPENING}an image was here, but its data was empty or 
 export const ALSO_MOVED = `${OPENING}same]`;
 
 export const PREVIEW_CHARS = 800;
-/** Agents' file tools cut longer lines. */
-const LONG_LINE_CHARS = 2000;
 const MAX_STUB_CHARS = 16_000;
 /** A remark of one line may follow the bracket. */
 const STUB_LINE =
-  /^\[ctxwin: (?:removed|\d+ (?:line|image)s?(?: and \d+ images?)? (?:discarded|removed, no file kept|moved to (.+?[0-9a-f]{12}\.\w{2,5})))\](?: .+)?$/;
+  /^\[ctxwin: (?:removed|\d+ (?:line|image)s?(?: and \d+ images?)? (?:discarded|removed, no file kept|moved to (.+?[0-9a-f]{12}\.\w{2,5})))\]( .+)?$/;
 const FOLD_NOTE = /^\[ctxwin: \d+ earlier tool calls? with output (?:moved to (.+?[0-9a-f]{12}\.txt)\. )?/;
+const TURNS_NOTE = /^\[ctxwin: earlier messages moved to (.+?[0-9a-f]{12}\.txt)\]$/;
+const FAILURE_REMARK = /^ (?:Left .+?\. )?Failed(?: with exit code -?\d+)?[.:]/;
+const JOB_REMARK = /^ Left a job: (.+?)\.(?: |$)/;
 const POINTER_DETAILS = "Output of ";
 const INPUT_POINTER = /\[ctxwin: moved to ([^"]+?[0-9a-f]{12,64}\.txt)\]/g;
 /** Longer prose counts as a paste. */
@@ -39,7 +42,18 @@ export interface Pointing {
 /** What an earlier run left in place of a result. */
 export interface Stub extends Pointing {
   line: string;
+  /** It has more than its first line: a preview, a file's declarations, or images that were yet to be seen. */
   hasPreview: boolean;
+  outcome?: Outcome;
+}
+
+/** What a stub keeps of a result, because the model could not tell or ask for it again. */
+export interface Outcome {
+  failure?: { exitCode?: number; line: string };
+  /** The client's words for a job that went on running, with its id. */
+  job?: string;
+  /** Where the client has put the whole output. */
+  fullOutput?: string;
 }
 
 /** Where cut content goes. */
@@ -55,8 +69,7 @@ export interface Moved {
   lines: number;
   images: number;
   files: readonly string[];
-  /** The one line of it that the stub keeps. */
-  remark?: string;
+  outcome?: Outcome;
 }
 
 function noteText(text: string): string {
@@ -89,12 +102,29 @@ function fateOf(files: readonly string[], { prefix, onlyInUndo }: Whereabouts): 
   return onlyInUndo ? "removed, no file kept" : "discarded";
 }
 
-export function stubLine({ lines, images, files, remark }: Moved, where: Whereabouts): string {
+/** What follows a stub's bracket. */
+export function remarkOn({ failure, job, fullOutput }: Outcome = {}): string {
+  const code = failure?.exitCode === undefined ? "" : ` with exit code ${failure.exitCode}`;
+  const remarks = [
+    job && ` Left a job: ${job}.`,
+    failure && ` Failed${code}${failure.line ? `: ${failure.line}` : "."}`,
+    fullOutput && ` Full output: ${fullOutput}`,
+  ];
+  return remarks.filter(Boolean).join("");
+}
+
+/** As much of an outcome as a later fold repeats. */
+function outcomeIn(remark: string): Outcome | undefined {
+  const [failure, job] = [FAILURE_REMARK.test(remark), JOB_REMARK.exec(remark)?.[1]];
+  return failure || job ? { failure: failure ? { line: "" } : undefined, job } : undefined;
+}
+
+export function stubLine({ lines, images, files, outcome }: Moved, where: Whereabouts): string {
   const counts = [
     lines > 0 || images === 0 ? [plural(lines, "line")] : [],
     images > 0 ? [plural(images, "image")] : [],
   ];
-  return noteText(`${counts.flat().join(" and ")} ${fateOf(files, where)}`) + (remark ? ` ${remark}` : "");
+  return noteText(`${counts.flat().join(" and ")} ${fateOf(files, where)}`) + remarkOn(outcome);
 }
 
 export const inputPointer = (file: string, where: Whereabouts): string => noteText(fateOf([file], where));
@@ -103,6 +133,10 @@ export const inputPointer = (file: string, where: Whereabouts): string => noteTe
 export function foldNote(calls: number, file: string, where: Whereabouts, uses: string): string {
   return noteText(`${plural(calls, "earlier tool call")} with output ${fateOf([file], where)}. They used ${uses}`);
 }
+
+/** Stands for the turns that a budget dropped. */
+export const turnsNote = (file: string, { prefix }: Whereabouts): string =>
+  prefix === null ? GAP_NOTE : noteText(`earlier messages moved to ${prefix}${file}`);
 
 export const isFoldNote = (text: string): boolean => isNote(text) && FOLD_NOTE.test(text);
 
@@ -122,7 +156,9 @@ export function excerptText(whole: string, lines: number, pointer: string): stri
 /** Prose that merely quotes a pointer is not ctxwin's, and must stay as it is. */
 export function parseProseStub(text: string): Pointing | undefined {
   if (text.length > MAX_STUB_CHARS || !text.includes(OPENING)) return undefined;
-  const match = isFoldNote(text) ? FOLD_NOTE.exec(text) : (MEDIUM_NOTE.exec(text) ?? EXCERPT_LINE.exec(text));
+  const match = isFoldNote(text)
+    ? FOLD_NOTE.exec(text)
+    : (TURNS_NOTE.exec(text) ?? MEDIUM_NOTE.exec(text) ?? EXCERPT_LINE.exec(text));
   return match ? { text, pointers: match[1] === undefined ? [] : [match[1]] } : undefined;
 }
 
@@ -131,7 +167,7 @@ export function parseInputStub(text: string): Pointing | undefined {
   return { text, pointers: Array.from(text.matchAll(INPUT_POINTER), (match) => match[1] as string) };
 }
 
-/** In one sweep, since a new pointer may hold an old one. */
+/** All at once, since a new pointer may hold an old one. */
 export function movePointers(text: string, moves: ReadonlyMap<string, string>): string {
   if (moves.size === 0) return text;
   return text.replace(new RegExp([...moves.keys()].map(escapeRegExp).join("|"), "g"), (old) => moves.get(old) ?? old);
@@ -145,6 +181,7 @@ export function pointerText(
   moved: Moved & { tool: string; id?: string; chars: number; ends?: [string, string] },
   where: Whereabouts,
   maxChars: number,
+  keepsMedia = false,
 ): string | undefined {
   const { tool, id, chars, ends: [head, tail] = ["", ""] } = moved;
   const line = stubLine(moved, where);
@@ -153,18 +190,26 @@ export function pointerText(
     where.prefix === null
       ? `${where.onlyInUndo ? "There is no file to read" : "It was not stored"}: only this preview is left.`
       : `Read the file a range of ${chars > moved.lines * LONG_LINE_CHARS ? "bytes at a time (offset and limit; its lines are long)" : "lines at a time (offset and limit)"}, or search it.`;
-  const details = `${line}\n${POINTER_DETAILS}${source}, ${chars} characters. ${advice}`;
+  const details = `${line}\n${POINTER_DETAILS}${source}, ${chars} characters. ${advice}${keepsMedia ? " Its images are still shown here." : ""}`;
   const framed = (head: string, tail: string): string => `${details}\n--- head ---\n${head}\n--- tail ---\n${tail}`;
   const room = Math.min(PREVIEW_CHARS, Math.floor((maxChars - framed("", "").length) / 2));
   const candidates = [room > 0 ? framed(headOf(head, room), tailOf(tail, room)) : details, line];
   return candidates.find((candidate) => candidate.length < chars);
 }
 
-export function parseStub(text: string): Stub | undefined {
+/** Beside images, text is a stub only if it accounts for images. */
+export function parseStub(text: string, besideImages = false): Stub | undefined {
   if (!text.startsWith(OPENING) || text.length > MAX_STUB_CHARS) return undefined;
   const [line = "", details] = text.split("\n", 2);
   const match = STUB_LINE.exec(line);
   if (!match || (details !== undefined && !details.startsWith(POINTER_DETAILS))) return undefined;
+  if (besideImages && !/^.{0,40}\d images? /.test(line)) return undefined;
   const pointers = match[1]?.split(/(?<=[0-9a-f]{12}\.\w{2,5}), /) ?? [];
-  return { text, line, pointers, hasPreview: details !== undefined };
+  return {
+    text,
+    line,
+    pointers,
+    hasPreview: details !== undefined || besideImages,
+    outcome: outcomeIn(match[2] ?? ""),
+  };
 }

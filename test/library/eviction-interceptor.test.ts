@@ -73,10 +73,11 @@ describe("intercept", () => {
     ["an object", { output: large }],
     ["a list of strings", [large, "two\nlines"]],
     ["a list of rows", [{ id: 1, type: "text", text: large }, { id: 2 }]],
-  ])("stores %s as its JSON", async (_, content) => {
+  ])("stores %s as its JSON, laid out in lines", async (_, content) => {
     const { backend, interceptor } = stored();
     const pointer = await interceptor.intercept({ toolName: "run", content });
-    expect(JSON.parse(backend.read(pointerIn(pointer)) ?? "")).toEqual(content);
+    const unbroken = (text = "") => text.replace(/\s|\\n/g, "");
+    expect(unbroken(backend.read(pointerIn(pointer)))).toBe(unbroken(JSON.stringify(content)));
   });
 
   test("does not count an image's base64 as text", async () => {

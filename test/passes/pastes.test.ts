@@ -24,7 +24,7 @@ test("only as many pastes move as must, the largest first", async () => {
 
 test("a paste stays while any other cut meets the budget", async () => {
   const { output, spills } = await fit([user("first"), say("word ".repeat(4000)), user(PASTE)], 15_000);
-  expect(spills).toEqual({});
+  expect(Object.values(spills)).toEqual([`=== assistant ===\n${"word ".repeat(4000)}\n`]);
   expect(output).toContain(JSON.stringify(PASTE));
 });
 

@@ -38,12 +38,12 @@ test("a protected path keeps each tool's newest result, also where a command nam
   expect(await whole(steps, { prune: { keepLast: 0, protectPaths: ["docs/*.md"] } })).toEqual(["new", "edit", "cat"]);
 });
 
-test("balanced alone spares instruction files and the newest reports, and a budget may still take them", async () => {
+test("balanced keeps the newest reports, and a budget may still take them", async () => {
   const report = (id: string) => on(id, "Task", {}, "r".repeat(13_000));
   const steps = [on("rules", "Read", { file_path: "/r/CLAUDE.md" }), report("first"), report("second")];
   expect(await whole(steps, BALANCED)).toEqual(["rules", "second"]);
-  expect(await whole(steps, { prune: { keepLast: 0 } })).toEqual([]);
-  expect(await whole(steps, { ...BALANCED, budget: 100, tokenizer: "estimate" })).toEqual([]);
+  expect(await whole(steps, { prune: { keepLast: 0 } })).toEqual(["rules"]);
+  expect(await whole(steps, { ...BALANCED, budget: 250, tokenizer: "estimate" })).toEqual(["rules"]);
 });
 
 test("aggressive keeps short inputs for longer than results, unless moving inputs is asked for", async () => {
@@ -56,8 +56,14 @@ test("aggressive keeps short inputs for longer than results, unless moving input
 });
 
 test.each([
-  [`Exit code 2\nbuilding\n\u001b[31mTypeError: x is null\u001b[0m\n${BIG}`, " TypeError: x is null"],
-  [`Wall time: 1s\nProcess exited with code 1\nOutput:\nno rule for all\n${BIG}`, " no rule for all"],
+  [
+    `Exit code 2\nbuilding\n\u001b[31mTypeError: x is null\u001b[0m\n${BIG}`,
+    " Failed with exit code 2: TypeError: x is null",
+  ],
+  [
+    `Wall time: 1s\nProcess exited with code 1\nOutput:\nno rule for all\n${BIG}`,
+    " Failed with exit code 1: no rule for all",
+  ],
   [`Exit code 0\n0 errors\nerror: none\n${BIG}`, ""],
   [`<persisted-output>\nOutput too large (1MB). Full output saved to: /s/b.txt\n${BIG}`, " Full output: /s/b.txt"],
 ])("a stub keeps the first error line or the client's own file (%#)", async (output, remark) => {
@@ -88,7 +94,7 @@ test.each([
   const { output } = await once("compact", toJsonl(failing(`Error: boom\n${BIG}`)), {
     policy: { prune: { keepLast: 0 } },
   });
-  expect(output).toContain('.txt] Error: boom"');
+  expect(output).toContain('.txt] Failed: Error: boom"');
 });
 
 test("a path is protected where the format stores a whole call as its input", async () => {

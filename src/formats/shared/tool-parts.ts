@@ -1,18 +1,22 @@
 import { sumOf } from "../../collections.js";
 import { containerEnd, skipSpace } from "../../json/scan.js";
-import { type JsonObject, textOf, tryParse, valueAt } from "../../json/value.js";
+import { asArray, asObject, type JsonObject, textOf, tryParse, valueAt } from "../../json/value.js";
 import { MAX_NESTING } from "../../limits.js";
 import { WORDINGS } from "../../tables/tools.js";
-import { countLines, detached, headOf, label } from "../../text.js";
+import { countLines, detached, headOf, label, tailOf } from "../../text.js";
 import { inputJson, MIN_VALUE_CHARS, movableIn } from "../../transcript/inputs.js";
-import type { CallLocator, ResultLocator } from "../../transcript/locators.js";
+import type { CallLocator, Payload, ResultLocator } from "../../transcript/locators.js";
 import { type CallPart, contentPath, copyIn, type Place, type ResultPart } from "../../transcript/outline.js";
+import { pageable } from "../../transcript/pageable.js";
+import { MAX_PASSWORD_CHARS, withoutPasswords } from "../../transcript/passwords.js";
 import { spillMentions, spillNames } from "../../transcript/spill-names.js";
 import { PREVIEW_CHARS, parseInputStub, parseStub } from "../../transcript/stubs.js";
-import { remarkOf, targetOf } from "./descriptions.js";
+import { scopeIn, targetOf } from "./descriptions.js";
 import { Malformed, Unread } from "./format.js";
 import { mediaTokens } from "./measure-media.js";
 import { mediaOfResult } from "./media-facts.js";
+import { outcomeOf } from "./outcomes.js";
+import { taskChangeOf, taskIn } from "./tasks.js";
 import type { TokenCounter } from "./token-counter.js";
 import { callIdKey } from "./traffic.js";
 
@@ -20,6 +24,8 @@ import { callIdKey } from "./traffic.js";
 
 /** How far into a result a client's own wording may lie. */
 const OPENING_CHARS = 600;
+/** A longer result that has such a wording is output which quotes it. */
+const USER_WORDS_CHARS = 32_000;
 const NO_FILES: readonly string[] = [];
 /** Stubbing a result that holds one would take that tool out of the request. */
 const TOOL_REFERENCE = /"type":"tool[-_]reference"/;
@@ -47,6 +53,13 @@ function parsed(json: string): unknown {
   return isTooDeep ? undefined : tryParse(json);
 }
 
+function describeCall(call: CallPart, input: unknown): void {
+  call.target = targetOf(input);
+  const [scope, taskChange] = [scopeIn(input), taskChangeOf(call.tool, input)];
+  if (scope) call.scope = scope;
+  if (taskChange) call.taskChange = taskChange;
+}
+
 export function callPart(
   { row, base, locator, index }: Place<CallLocator>,
   id: string | undefined,
@@ -67,7 +80,7 @@ export function callPart(
   if (mentions) call.mentions = mentions;
   const stub = parseInputStub(tool + input);
   const { planning, reread } = counter;
-  if (planning && !call.invalidArguments) call.target = targetOf(isEncoded ? decoded : value);
+  if (planning && !call.invalidArguments) describeCall(call, isEncoded ? decoded : value);
   if (reread) call.reread = reread;
   if (stub) call.stub = stub;
   else if (reread && planning?.movesInputs && input.length >= MIN_VALUE_CHARS && !call.invalidArguments)
@@ -82,37 +95,61 @@ export interface FoundResult extends Place<ResultLocator> {
   content: unknown;
 }
 
+function endsOf(text: string): ResultPart["ends"] {
+  const reach = PREVIEW_CHARS + MAX_PASSWORD_CHARS;
+  const [head, tail] = [withoutPasswords(text.slice(0, reach)), withoutPasswords(text.slice(-reach))];
+  return [detached(headOf(head, PREVIEW_CHARS)), detached(tailOf(tail, PREVIEW_CHARS))];
+}
+
+/** Adds the facts that only passes need. */
+function describeResult(result: ResultPart, { block, locator, content }: FoundResult, payload: Payload): void {
+  const { text } = payload;
+  const stored = pageable(text);
+  result.lines = countLines(stored);
+  result.files = spillNames({ ...payload, text: stored });
+  if (stored !== text) result.isLaidOut = true;
+  const outcome = result.stub ? result.stub.outcome : outcomeOf(text, block, locator);
+  if (outcome) result.outcome = outcome;
+  const task = taskIn(text);
+  if (task) result.task = task;
+  if (text.length < OPENING_CHARS && WORDINGS.unchanged.test(text)) result.saysUnchanged = true;
+  if (asArray(content).some((inner) => asObject(inner).cache_control)) result.holdsCacheMark = true;
+}
+
 /** Only the first `sentChars` of its text count. */
 export function resultPart(found: FoundResult, sentChars: number, counter: TokenCounter): ResultPart {
-  const { row, base, locator, index, id, tool, block, content } = found;
+  const { row, base, locator, index, id, tool, content } = found;
   const payload = locator.payload(content);
   const { text, media } = payload;
   const { planning } = counter;
   if (payload.structured) counter.checkJson(text);
+  const tokensOfMedia = sumOf(media, mediaTokens);
   const result: ResultPart = {
     kind: "result",
     row,
     base,
     locator,
     index,
-    tokens: counter.count(text.length > sentChars ? headOf(text, sentChars) : text) + sumOf(media, mediaTokens),
+    tokens: counter.count(text.length > sentChars ? headOf(text, sentChars) : text) + tokensOfMedia,
     id,
     tool,
     call: undefined,
     chars: text.length,
-    lines: planning ? countLines(text) : 0,
+    lines: 0,
     images: media.length,
-    files: planning ? spillNames(payload) : NO_FILES,
+    files: NO_FILES,
   };
-  if (planning && text.length > planning.evictOver)
-    result.ends = [detached(text.slice(0, PREVIEW_CHARS)), detached(text.slice(-PREVIEW_CHARS))];
-  if (media.length > 0) result.media = mediaOfResult(media, content, contentPath(result), result.files);
-  if (row.copies) result.copies = row.copies.map((copy) => copyIn(row, copy));
-  const stub = media.length === 0 && parseStub(text);
+  const stub = parseStub(text, media.length > 0);
   if (stub) result.stub = stub;
-  if (WORDINGS.userWords.test(text.slice(0, OPENING_CHARS))) result.refusal = true;
-  const remark = planning && !stub && remarkOf(text, block, locator);
-  if (remark) result.remark = remark;
+  else if (text.length < USER_WORDS_CHARS && WORDINGS.userWords.test(text.slice(0, OPENING_CHARS)))
+    result.refusal = true;
+  if (planning) describeResult(result, found, payload);
+  if (planning && text.length > planning.evictOver) result.ends = endsOf(text);
+  if (media.length > 0) {
+    result.media = mediaOfResult(media, content, contentPath(result), result.files);
+    result.mediaTokens = tokensOfMedia;
+  }
+  if (row.copies) result.copies = row.copies.map((copy) => copyIn(row, copy));
   if (payload.structured && TOOL_REFERENCE.test(text)) result.uneditable = true;
   return result;
 }

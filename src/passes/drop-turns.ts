@@ -1,0 +1,86 @@
+import { mediaFilesOf, turnsText } from "../transcript/contents.js";
+import { insertNote, type Proposal } from "../transcript/edits.js";
+import { firstPart, isStanding, type Message, type Outline, type Part } from "../transcript/outline.js";
+import { spillName } from "../transcript/spill-names.js";
+import { turnsNote } from "../transcript/stubs.js";
+import { replyRuns } from "../transcript/turns.js";
+import { TO_FIT } from "./budget-steps.js";
+import { essentialsOf, irremovableParts } from "./essentials.js";
+import type { PassContext } from "./pass.js";
+import { noteOnRound } from "./remove-results.js";
+import { outsideWindow } from "./window.js";
+
+// A budget's window. It leaves the essentials where they are, and a note that says where the rest went.
+
+/** Stands in for the spill file's name while cuts are compared. No real name takes more tokens. */
+const COSTLIEST_NAME = "0a1b2c3d4e5f.txt";
+
+/** Whether the provider or the format ties the part to the others of its reply. */
+function isTied(part: Part): boolean {
+  if (part.kind === "reasoning") return part.binding === "bound";
+  return part.kind === "call" && Boolean(part.stays || part.server || part.locator.frame);
+}
+
+/** The essential calls and results, with whatever they cannot be sent without. */
+function partsThatStay(outline: Outline, { policy }: PassContext): Set<Part> {
+  const kept = new Set(irremovableParts(outline));
+  for (const result of essentialsOf(outline.messages, policy).keys()) kept.add(result).add(result.call ?? result);
+  if (kept.size === 0) return kept;
+  for (const run of replyRuns(outline.messages)) {
+    const parts = run.flatMap((message) => message.parts);
+    if (!parts.some((part) => kept.has(part))) continue;
+    const staysWhole = parts.some(isTied);
+    for (const part of parts) if (staysWhole || part.kind === "reasoning") kept.add(part);
+  }
+  for (const { parts } of outline.messages) {
+    const results = parts.filter((part) => part.kind === "result" && part.call && kept.has(part.call));
+    // A result that is written as text may have its heading, or the user's words, in the blocks beside it.
+    for (const part of results.some(({ locator }) => locator.frame) ? parts : results) kept.add(part);
+  }
+  return kept;
+}
+
+/** The messages before the cut that lose a part, as they were before any pass. The note's file holds these. */
+function originals({ messages }: Outline, source: Outline, removed: ReadonlySet<Part>, end: number): Message[] {
+  const left = new Set(messages.flatMap(({ parts }) => parts.filter((part) => !removed.has(part))));
+  const next = messages.slice(end).find(({ note }) => note === undefined);
+  const sourceEnd = source.messages.findIndex(({ parts }) => next && parts.includes(firstPart(next)));
+  return source.messages
+    .slice(0, sourceEnd < 0 ? undefined : sourceEnd)
+    .filter((message) => !isStanding(message) && message.parts.some((part) => !left.has(part)));
+}
+
+export interface TurnCuts {
+  /** The edits that drop about `count` of the oldest messages, good only for measuring. */
+  trial(count: number): Proposal[];
+  /** The same with the note's real file, which takes reading all that goes. */
+  final(count: number): Proposal[];
+}
+
+export function turnCuts(outline: Outline, context: PassContext): TurnCuts {
+  const { messages } = outline;
+  const { prefix, source, policy } = context;
+  const kept = partsThatStay(outline, context);
+
+  const cut = (count: number, isFinal: boolean): Proposal[] => {
+    const options = { maxMessages: Math.max(1, messages.length - count), keepFirst: policy.window.keepFirst };
+    const outside = outsideWindow(messages, { ...options, keepFirstPrompt: true });
+    const lost = outside.map(({ parts }) => parts.filter((part) => !kept.has(part))).filter(({ length }) => length > 0);
+    if (lost.length === 0) return [];
+    const end = messages.lastIndexOf(outside.at(-1) as Message) + 1;
+    const moved = isFinal && prefix !== null ? originals(outline, source, new Set(lost.flat()), end) : undefined;
+    const file = moved ? spillName(turnsText(moved), "txt") : COSTLIEST_NAME;
+    const text = turnsNote(file, context);
+    // A note that this run inserted has no row of its own to go beside.
+    const last = outside.findLast(({ note }) => note === undefined);
+    const note = last
+      ? noteOnRound(outline, messages.lastIndexOf(last), text, context.count)
+      : insertNote(text, "user", "before", firstPart(messages[end] as Message), context.count);
+    const files = [file, ...(moved ?? []).flatMap(({ parts }) => parts.flatMap(mediaFilesOf))];
+    return [
+      ...lost.map((parts): Proposal => ({ op: "remove", parts, reason: TO_FIT })),
+      { ...note, reason: { kind: "turns-note" }, spill: moved && { kind: "turns", messages: moved, files } },
+    ];
+  };
+  return { trial: (count) => cut(count, false), final: (count) => cut(count, true) };
+}

@@ -1,0 +1,140 @@
+import { ensure, memoised, pushTo } from "../collections.js";
+import type { Path } from "../json/value.js";
+import type { Policy } from "../policy/policy.js";
+import { INSTRUCTION_FILES, kindOfTool, pathMatcher, toolMatcher } from "../tables/tools.js";
+import {
+  type CallPart,
+  type Mark,
+  type Message,
+  type Outline,
+  type Part,
+  partsOf,
+  pathOf,
+  type ResultPart,
+  type Row,
+} from "../transcript/outline.js";
+import { pathsRead, scopeOf, wordsIn } from "./reads.js";
+
+// What stays however old it is. `tables/tools.ts` says how clients name these things.
+
+/**
+ * `fixed`: the call and its result stay as they are. `refusal`: a budget may move the refused call's input.
+ * `instructions`: they can be read again, so a budget may move them when nothing else is left.
+ */
+export type Essential = "fixed" | "refusal" | "instructions";
+
+type Answered = ResultPart & { call: CallPart };
+
+/** The newest result for each subject. One that shows only a part of its subject outdates only that same part. */
+function newestOfEach(results: readonly Answered[], subjectsOf: (call: CallPart) => string[]): Answered[] {
+  const scopes = new Map<string, Set<string>>();
+  return results.toReversed().filter(({ call }) => {
+    const isNewest = subjectsOf(call).map((subject) => {
+      const [newer, scope] = [ensure(scopes, subject, () => new Set<string>()), scopeOf(call)];
+      const isOutdated = newer.has("") || newer.has(scope);
+      newer.add(scope);
+      return !isOutdated;
+    });
+    return isNewest.includes(true);
+  });
+}
+
+/** The calls that made and changed each task which is still open. */
+function openTasks(results: readonly Answered[]): Answered[] {
+  const tasks = new Map<string | Answered, { changes: Answered[]; closed: boolean }>();
+  for (const result of results) {
+    const change = result.call.taskChange;
+    if (change?.kind === "clear") tasks.clear();
+    else if (change?.kind === "add") tasks.set(result.task?.id ?? result, { changes: [result], closed: false });
+    else if (change) {
+      const task = ensure(tasks, change.id, () => ({ changes: [], closed: false }));
+      task.changes.push(result);
+      task.closed = change.closes ?? result.task?.closes ?? task.closed;
+    }
+  }
+  return [...tasks.values()].flatMap(({ changes, closed }) => (closed ? [] : changes));
+}
+
+/** The paths that the user protects. Each tool counts apart, or an edit's "done" would push out the file's text. */
+function protectedPathsIn({ tool, target = "" }: CallPart, globs: readonly string[]): string[] {
+  const matches = pathMatcher(globs);
+  const words = wordsIn(target).filter(matches);
+  // A path may hold spaces.
+  return (words.length > 0 ? words : [target].filter(matches)).map((path) => `${tool} ${path}`);
+}
+
+/** A test for the tools of which every result stays. */
+export function alwaysKept({ prune }: Policy): (tool: string) => boolean {
+  const isNamed = toolMatcher(prune.protect);
+  return (tool) => kindOfTool(tool) === "answer" || kindOfTool(tool) === "setup" || isNamed(tool);
+}
+
+export function essentialsOf(messages: readonly Message[], policy: Policy): Map<ResultPart, Essential> {
+  const { tools, protectPaths } = policy.prune;
+  const results = partsOf(messages, "result");
+  // A rule that names a tool overrides what the table says of that tool.
+  const hasOwnRule = ({ tool }: ResultPart): boolean => tools.some(({ pattern }) => pattern === tool);
+  const succeeded = results.filter(
+    (result): result is Answered =>
+      !!result.call && !(result.outcome?.failure || result.refusal || result.saysUnchanged),
+  );
+  const ofKind = (kind: ReturnType<typeof kindOfTool>): Answered[] =>
+    succeeded.filter((result) => kindOfTool(result.tool) === kind && !hasOwnRule(result));
+  const todos = ofKind("todo");
+  const wholeLists = todos.filter(({ call }) => !call.taskChange);
+  const isInstructionFile = pathMatcher(INSTRUCTION_FILES);
+
+  const essentials = new Map<ResultPart, Essential>();
+  const add = (essential: Essential, found: readonly ResultPart[]): void => {
+    for (const result of found) if (!result.stub) essentials.set(result, essential);
+  };
+  add("instructions", [
+    ...newestOfEach(ofKind("skill"), ({ target, scope }) => [`${target} ${scope}`]),
+    ...newestOfEach(succeeded, (call) => pathsRead(call).filter(isInstructionFile)),
+    ...newestOfEach(protectPaths.length > 0 ? succeeded : [], (call) => protectedPathsIn(call, protectPaths)),
+  ]);
+  add("fixed", [...ofKind("plan").slice(-1), ...newestOfEach(wholeLists, () => ["list"]), ...openTasks(todos)]);
+  const isKept = alwaysKept(policy);
+  for (const result of results) {
+    if (isKept(result.tool) && !hasOwnRule(result)) essentials.set(result, "fixed");
+    else if (result.refusal && kindOfTool(result.tool) !== "answer") add("refusal", [result]);
+  }
+  return essentials;
+}
+
+/** The newest subagent reports, up to `room` characters in all. */
+export function newestReports(messages: readonly Message[], room: number): Set<ResultPart> {
+  const reports = new Set<ResultPart>();
+  let left = room;
+  for (const result of room > 0 ? partsOf(messages, "result").toReversed() : []) {
+    if (kindOfTool(result.tool) !== "report" || result.stub || result.chars > left) continue;
+    left -= result.chars;
+    reports.add(result);
+  }
+  return reports;
+}
+
+const startsWith = (path: Path, start: Path): boolean => start.every((key, index) => path[index] === key);
+
+/** The parts that may be shortened but not removed, since a cache mark or a client's state would go with them. */
+export const irremovableParts = memoised(({ messages, marks }: Outline): Set<Part> => {
+  const parts = new Set<Part>(partsOf(messages, "result").filter(({ holdsState }) => holdsState));
+  const marksByRow = new Map<Row | undefined, Mark[]>();
+  for (const mark of marks) if (mark.kind === "cache") pushTo(marksByRow, mark.row, mark);
+  for (const message of marksByRow.size > 0 ? messages : []) {
+    for (const part of message.parts) {
+      // A mark on the message itself lasts as long as any one of its parts.
+      const holds = ({ path }: Mark): boolean =>
+        startsWith(
+          path,
+          path.length === part.base.length + 1 && part === message.parts.at(-1) ? part.base : pathOf(part),
+        );
+      if (marksByRow.get(part.row)?.some(holds)) parts.add(part);
+    }
+  }
+  for (const part of parts) {
+    const other = part.kind === "call" ? part.result : part.kind === "result" && part.call;
+    if (other) parts.add(other);
+  }
+  return parts;
+});
