@@ -43,7 +43,7 @@ const dialect: Dialect = {
 export const sharegpt: Format = messageFormat({
   name: "sharegpt",
   // Trainers skip a conversation whose sides do not alternate.
-  traits: { adjacency: "strict", alternates: ["user", "assistant"] },
+  traits: { adjacency: "strict", alternates: ["user", "assistant"], isTrainingData: true },
   dialect,
   mayHoldTextCalls: true,
   claims: (record) => ROLES.has(record.from) && "value" in record,

@@ -2,6 +2,7 @@ import { createReadStream, fstatSync, openSync, readdirSync, type Stats } from "
 import type { Readable } from "node:stream";
 import { CtxwinError, explained } from "../errors.js";
 import { MAX_RECORD_BYTES } from "../limits.js";
+import { LineStream } from "./line-stream.js";
 import { NEWLINE, tooLong } from "./lines.js";
 import { type Chunks, gunzip, MAGIC_BYTES, type Packing, packingOf, refuseOtherPackings, unzstd } from "./packed.js";
 import { isStream, statOf } from "./paths.js";
@@ -47,7 +48,7 @@ async function spooled(chunks: Chunks, packing: Packing | undefined, progress: P
   }
 }
 
-async function readPipe(stream: Readable, progress: Progress): Promise<Input> {
+async function readPipe(stream: Readable, progress: Progress, streams: boolean): Promise<Input> {
   const rest = stream.iterator();
   let head = Buffer.alloc(0);
   while (head.length < MAGIC_BYTES) {
@@ -60,6 +61,12 @@ async function readPipe(stream: Readable, progress: Progress): Promise<Input> {
     yield* rest;
   }
   const packing = packingOf(head);
+  if (streams && !packing) {
+    await keepHeapSmall(LARGE_BYTES);
+    const source = new LineStream(chunks(), () => stream.destroy());
+    await source.readMore();
+    return { source, packing, stats: undefined, mode: PRIVATE_MODE };
+  }
   try {
     const source = await spooled(chunks(), packing, progress);
     return { source, packing, stats: undefined, mode: PRIVATE_MODE };
@@ -84,9 +91,10 @@ async function readFile(path: string, progress: Progress): Promise<Input> {
   return { source, packing, stats, mode: (stats.mode & 0o666) | PRIVATE_MODE };
 }
 
-export async function openInput(path: string, progress: Progress): Promise<Input> {
+/** With `streams`, a pipe that is not packed is left open, as a `LineStream`. */
+export async function openInput(path: string, progress: Progress, streams = false): Promise<Input> {
   const input = await (path === STDIN || isStream(path)
-    ? unlessSignalled(readPipe(path === STDIN ? process.stdin : createReadStream(path), progress))
+    ? unlessSignalled(readPipe(path === STDIN ? process.stdin : createReadStream(path), progress, streams))
     : readFile(path, progress));
   try {
     refuseOtherPackings(input.source, path);

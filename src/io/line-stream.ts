@@ -1,15 +1,22 @@
-import { MAX_RECORD_BYTES } from "../limits.js";
+import { MAX_RECORD_BYTES, MIB } from "../limits.js";
 import { type Block, NEWLINE, tooLong } from "./lines.js";
 import { unlessSignalled } from "./progress.js";
 import type { Cursor, Source } from "./source.js";
+
+/** A fast producer's lines are gathered up to this size, so that threads can share them. */
+const BATCH_BYTES = 4 * MIB;
+/** How long a whole line waits for others to join it. */
+const BATCH_MS = 20;
 
 /** A pipe that is worked on while it is still open. It grows by whole lines, and forgets those that are done with. */
 export class LineStream implements Source {
   size = 0;
   /** The lines that can still be read, which end at `size`. */
   #held = Buffer.alloc(0);
-  #unfinishedLine: Buffer[] = [];
-  #unfinishedBytes = 0;
+  /** What has arrived after them, and how much of that is whole lines. */
+  #arrived = { chunks: [] as Buffer[], bytes: 0, inLines: 0 };
+  /** A read that outlasted its batch. */
+  #reading: Promise<IteratorResult<Buffer>> | undefined;
 
   constructor(
     readonly chunks: AsyncIterator<Buffer>,
@@ -19,32 +26,42 @@ export class LineStream implements Source {
   cursor(): Cursor {
     return (start, end) => {
       const first = this.size - this.#held.length;
-      if (start < first) throw new Error(`byte ${start} of the pipe is no longer held`);
+      if (start < first && start < end) throw new Error(`byte ${start} of the pipe is no longer held`);
       return this.#held.subarray(start - first, end - first);
     };
   }
 
   /** Waits for at least one more line. Gives false at the end of the pipe. */
   async readMore(): Promise<boolean> {
-    for (;;) {
-      const { done, value } = await unlessSignalled(this.chunks.next());
-      const chunk: Buffer = done ? Buffer.alloc(0) : value;
-      const end = chunk.lastIndexOf(NEWLINE) + 1;
-      if (done || end > 0) {
-        const added = this.#unfinishedBytes + end;
-        this.#held = Buffer.concat([this.#held, ...this.#unfinishedLine, chunk.subarray(0, end)]);
-        this.size += added;
-        [this.#unfinishedLine, this.#unfinishedBytes] = [[chunk.subarray(end)], chunk.length - end];
-        return added > 0;
-      }
-      this.#unfinishedLine.push(chunk);
-      this.#unfinishedBytes += chunk.length;
-      if (this.#unfinishedBytes > MAX_RECORD_BYTES) throw tooLong("a line");
+    await unlessSignalled(this.#gather());
+    const { chunks, bytes, inLines } = this.#arrived;
+    const all = Buffer.concat([this.#held, ...chunks]);
+    this.#held = all.subarray(0, this.#held.length + inLines);
+    this.#arrived = { chunks: [all.subarray(this.#held.length)], bytes: bytes - inLines, inLines: 0 };
+    this.size += inLines;
+    return inLines > 0;
+  }
+
+  async #gather(): Promise<void> {
+    const arrived = this.#arrived;
+    let deadline: Promise<undefined> | undefined;
+    while (arrived.inLines < BATCH_BYTES) {
+      this.#reading ??= this.chunks.next();
+      if (arrived.inLines > 0) deadline ??= new Promise((done) => setTimeout(() => done(undefined), BATCH_MS).unref());
+      const read = await (deadline ? Promise.race([this.#reading, deadline]) : this.#reading);
+      if (read?.done) arrived.inLines = arrived.bytes;
+      if (!read || read.done) return;
+      this.#reading = undefined;
+      const newline = read.value.lastIndexOf(NEWLINE);
+      if (newline >= 0) arrived.inLines = arrived.bytes + newline + 1;
+      arrived.chunks.push(read.value);
+      arrived.bytes += read.value.length;
+      if (arrived.bytes - arrived.inLines > MAX_RECORD_BYTES) throw tooLong("a line");
     }
   }
 
-  /** The lines as they arrive. A block can be read until the next is asked for. */
-  async *blocks(): AsyncGenerator<Block> {
+  /** The lines as they arrive. A batch can be read until the next is asked for. */
+  async *batches(): AsyncGenerator<Block> {
     let line = 1;
     while (this.#held.length > 0 || (await this.readMore())) {
       const held = this.#held;

@@ -15,7 +15,7 @@ export interface Output {
   readonly sink: Sink;
   /** Does all that can fail for want of room, and gives the size on disk. */
   finish(): Promise<number>;
-  /** `path` may differ from the planned one in its last part. */
+  /** `path` may differ from the planned one in its last part. Stdout can be committed to again and again. */
   commit(path: string): Promise<void>;
   close(): void;
 }
@@ -51,7 +51,7 @@ function streamOutput(): Output {
   return {
     sink: spool.sink,
     finish: async () => 0,
-    commit: (path) => unlessSignalled(writeToStream(path, spool.source())),
+    commit: (path) => unlessSignalled(writeToStream(path, spool.source())).finally(() => spool.close()),
     close: () => spool.close(),
   };
 }

@@ -14,9 +14,11 @@ export class Spool {
   readonly sink = new Sink((bytes) => this.#keep(bytes));
   #chunks: Buffer[] = [];
   #fd: number | undefined;
+  #size = 0;
 
   #keep(bytes: Buffer): void {
-    if (this.#fd === undefined && this.sink.size <= MEMORY_BYTES) {
+    this.#size += bytes.length;
+    if (this.#fd === undefined && this.#size <= MEMORY_BYTES) {
       this.#chunks.push(Buffer.from(bytes));
       return;
     }
@@ -30,14 +32,16 @@ export class Spool {
   source(): Source {
     this.sink.flush();
     const source =
-      this.#fd === undefined ? memorySource(Buffer.concat(this.#chunks)) : fileSource(this.#fd, this.sink.size);
+      this.#fd === undefined ? memorySource(Buffer.concat(this.#chunks)) : fileSource(this.#fd, this.#size);
     return { ...source, close: () => this.close() };
   }
 
+  /** Lets go of what it holds. The sink can then fill it anew. */
   close(): void {
     if (this.#fd !== undefined) closeSync(this.#fd);
     this.#fd = undefined;
     this.#chunks = [];
+    this.#size = 0;
   }
 }
 

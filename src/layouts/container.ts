@@ -16,7 +16,7 @@ import { label } from "../text.js";
 
 // A whole conversation inside one JSON value, and the paths by which people name it.
 
-const SENT_KEYS = [
+export const SENT_KEYS = [
   ...["system", "system_prompt", "instructions", "systemInstruction", "system_instruction"],
   ...["tools", "functions", "toolConfig"],
 ];

@@ -14,6 +14,7 @@ import { countLines, label } from "../text.js";
 import type { Defect, Row } from "../transcript/outline.js";
 import { arrayMembers, BrokenArray } from "./array-members.js";
 import { invalidLine, invalidValue, rowOf } from "./bad-records.js";
+import { markColumns } from "./columns.js";
 import { type Container, messagesIn, nothingAt, placeText, requestFacts } from "./container.js";
 import { conversationsIn } from "./find-messages.js";
 import type { Layout } from "./layout.js";
@@ -83,14 +84,16 @@ function readContainer(container: Container, holder: Holder, options: ReadOption
   const lists = container.lists.map(({ members }) => members);
   builder.passOverRest(record, holder.conversations === 1 ? holder.value : container.holder, lists);
   const messagesAt = container.found ? placeText(container) : undefined;
-  return Object.assign(builder.finish(facts), { messagesAt, records: [record] });
+  const transcript = builder.finish(facts);
+  markColumns(transcript.outline, container);
+  return Object.assign(transcript, { messagesAt, records: [record] });
 }
 
 /** One of a dataset's lines or members. A fault in it must not stop the thousands after it. */
 export function readEntry(line: Line, source: Source, options: ReadOptions, inArray: boolean): Conversation[] {
   const parsed = parseRecord(line.bytes, line.number);
   const row = rowOf(line);
-  const isWholeFile = !inArray && line.number === 1 && source.size - line.end <= 2;
+  const isWholeFile = !inArray && !options.dataset && line.number === 1 && source.size - line.end <= 2;
   if (!parsed.ok) {
     if (!parsed.isText && isWholeFile) throw notUtf8(line.number, line.bytes);
     if (!parsed.isText)

@@ -99,6 +99,7 @@ export function detectLayout(source: Source, naming: Naming): Layout {
       document = { name: "document", format: session, start: line.start, line: line.number };
       if (value === undefined && looksLikeDocument(source, line)) return document;
     }
+    if (naming.dataset) break;
     if (lines > MAX_UNRECOGNISED_LINES && !inner) break;
     if (value === undefined) {
       if (line.bytes.includes(0) || !isUtf8(line.bytes)) binary ??= notUtf8(line.number, line.bytes);
@@ -119,6 +120,7 @@ export function detectLayout(source: Source, naming: Naming): Layout {
     other ??= format;
   }
 
+  if (naming.dataset) return { name: "conversations" };
   if (!document)
     throw new NotATranscriptError("the input is empty. Name a file that holds a transcript, or pipe one in.");
   if (binary !== undefined && !inner) throw binary;

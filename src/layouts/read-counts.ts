@@ -17,5 +17,5 @@ export function addReadCounts(readCounts: ReadCounts, later: ReadCounts): void {
 }
 
 export function refuseMisreading({ entries, unread, example }: ReadCounts): void {
-  if (unread > entries / 2) throw new CtxwinError(`most conversations cannot be read. ${example}`);
+  if (unread > Math.max(1, entries / 2)) throw new CtxwinError(`most conversations cannot be read. ${example}`);
 }

@@ -62,6 +62,8 @@ export interface PolicyOptions<Amount = TokenAmount> {
   spills?: boolean;
   spillDir?: string;
   pointerPrefix?: string;
+  /** The input is training data, even if it has one row. With false it is not, even if it has many. */
+  dataset?: boolean;
   messagesAt?: string;
   groupBy?: string;
   textCalls?: "auto" | "bare" | "off";

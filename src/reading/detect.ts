@@ -29,6 +29,8 @@ export function fieldNames(record: unknown): string {
 export interface Naming {
   format?: Format;
   messagesAt?: string;
+  /** It is rows of conversations, even if it has none or only a broken one. */
+  dataset?: boolean;
   textCalls?: "auto" | "bare" | "off";
 }
 

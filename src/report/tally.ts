@@ -53,6 +53,8 @@ export class Counts {
   reachedOpenTurn = false;
   readonly howRead: HowRead = {};
   readonly formats = new Set<string>();
+  /** How many rows were left whole for the sake of each column. */
+  readonly keptWhole = new Map<string, number>();
   readonly passes = new Map<string, PassSaving>();
   readonly tools = new Map<string, ToolSaving>();
 
@@ -74,6 +76,7 @@ export class Tally extends Counts {
     for (const finding of later.findings) this.findings.push(finding);
     for (const fix of later.fixes) this.fixes.push(fix);
     this.notes.push(...later.notes);
+    for (const [column, rows] of later.keptWhole) this.addKeptWhole(column, rows);
     for (const format of later.formats) this.formats.add(format);
     this.reachedOpenTurn ||= later.reachedOpenTurn;
     Object.assign(this.howRead, { ...later.howRead, ...this.howRead });
@@ -86,6 +89,10 @@ export class Tally extends Counts {
 
   pass(name: string): PassSaving {
     return ensure(this.passes, name, () => ({ name, edits: 0, tokensSaved: 0 }));
+  }
+
+  addKeptWhole(column: string, rows = 1): void {
+    this.keptWhole.set(column, (this.keptWhole.get(column) ?? 0) + rows);
   }
 
   addInput({ format, outline, messagesAt, mixedBy }: Transcript): void {

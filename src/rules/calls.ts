@@ -21,12 +21,17 @@ export const unansweredCall: Rule = {
 export const pendingCall: Rule = {
   name: "pending-call",
   severity: "off",
-  check: (_, context) =>
+  // A trainer takes a row that ends on a call, and skips one that ends on a result.
+  check: ({ traits }, context) =>
     context
       .placement()
       .pending.filter(({ tool }) => !context.isTerminal(tool))
       .map((call) =>
-        problemAt(call, `the transcript ends before ${callLabel(call)} has a result`, markInterrupted(call, context)),
+        problemAt(
+          call,
+          `the transcript ends before ${callLabel(call)} has a result`,
+          traits.isTrainingData ? undefined : markInterrupted(call, context),
+        ),
       ),
 };
 

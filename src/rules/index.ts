@@ -21,6 +21,7 @@ import { duplicateResult, misplacedResult, orphanResult } from "./results.js";
 import type { Rule } from "./rule.js";
 import { foreignReasoning, unsignedCall, unsignedThinking } from "./signatures.js";
 import { callId, toolName } from "./spelling.js";
+import { chatTemplate, turnOrder } from "./training.js";
 
 /** In the order in which `repair` fixes them, since a fault often causes findings of the rules after it. */
 export const RULES: readonly Rule[] = [
@@ -58,8 +59,10 @@ export const RULES: readonly Rule[] = [
   badStart,
   badEnd,
   roleOrder,
+  turnOrder,
   invalidArguments,
   missingSpill,
+  chatTemplate,
   overBudget,
 ];
 

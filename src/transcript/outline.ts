@@ -215,6 +215,8 @@ export interface Traits {
   /** Providers' rules that the client sees to before it sends anything. */
   mends?: readonly string[];
   isResponses?: boolean;
+  /** The format is made for trainers, which skip a row unless its sides alternate and the assistant ends it. */
+  isTrainingData?: boolean;
   /** Sides that may not speak twice in a row. */
   alternates?: readonly ("user" | "assistant")[];
 }
@@ -226,6 +228,7 @@ export interface Defect {
     | "malformed-message"
     | "unknown-message"
     | "missing-header"
+    | "chat-template"
     | "lone-surrogate"
     | "broken-chain"
     | "duplicate-entry-id"
@@ -244,6 +247,13 @@ export interface Defect {
   beyondRepair?: boolean;
 }
 
+/** A list beside a training row's messages, such as a loss mask or its images. */
+export interface Column {
+  name: string;
+  /** The rows that its entries belong to. Without this, it has an entry for each message. */
+  placeholders?: ReadonlySet<Row>;
+}
+
 /** The messages that the model would be sent, and a row for each record. It holds no payloads. */
 export interface Outline {
   traits: Traits;
@@ -255,6 +265,7 @@ export interface Outline {
   messages: readonly Message[];
   rows: readonly Row[];
   defects: readonly Defect[];
+  columns?: readonly Column[];
   /** System prompt and tool definitions that are stored outside the messages. */
   fixedTokens: number;
   /** The newest context size that the client recorded, which it trusts on resume. */

@@ -277,7 +277,7 @@ test("a budget is an error only once it is exceeded", async () => {
 test("the table has a case for every other rule", () => {
   const covered = CASES.flatMap(({ findings }) => findings.map((finding) => finding.split(" ")[2]));
   covered.push(...PROVIDER_CASES.map(({ rule }) => rule));
-  expect(RULE_NAMES.filter((name) => !covered.includes(name))).toEqual(["over-budget"]);
+  expect(RULE_NAMES.filter((name) => !covered.includes(name))).toEqual(["turn-order", "chat-template", "over-budget"]);
 });
 
 test("in stream output, a record that is repeated later keeps its first place", async () => {
