@@ -15,5 +15,5 @@ export function measuringFor(
   { policy, count }: Pick<EngineContext, "policy" | "count">,
   view?: (row: Row) => RecordView,
 ): MeasureOptions {
-  return { count, planning: view && planningFor(policy, view) };
+  return { count, model: policy.model, planning: view && planningFor(policy, view) };
 }

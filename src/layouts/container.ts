@@ -41,7 +41,7 @@ export function requestFacts({ holder }: Container): RequestFacts {
   // A Responses request may give its whole input as one string.
   const prompt = "model" in holder && typeof holder.input === "string" && !holder.messages ? holder.input : "";
   return {
-    model: asString(holder.model),
+    model: asString(holder.model) ?? asString(holder.modelId),
     cacheMarks: [holder, ...asArray(holder.system), ...asArray(holder.tools)].filter(
       (each) => asObject(each).cache_control,
     ).length,

@@ -7,6 +7,7 @@ export type ValueKind =
   | "tokens"
   | "budget"
   | "limit"
+  | "name"
   | "names"
   | "globs"
   | "path"
@@ -96,6 +97,8 @@ export const OPTIONS: readonly OptionDefinition[] = [
     commands: ["compact", "repair"], startsPass: (mode) => mode === "trim" || mode === "drop" },
   { key: "provider", flag: "--provider <name>", value: PROVIDER_NAMES, example: "openai",
     help: "check against the rules of this provider's API", group: "Checks", commands: READING },
+  { key: "model", flag: "--model <name>", value: "name", example: "claude-opus-4-6",
+    help: "the model that the messages go to, in place of any that they name", group: "Checks", commands: READING },
   { key: "slim", flag: "--slim", value: "switch", example: "true", startsPass: Boolean,
     help: "drop records that the model never sees, which saves disk but no tokens", group: "Agents' session files" },
   { key: "slimHistory", flag: "--slim-history", value: "switch", example: "true", startsPass: Boolean,

@@ -47,6 +47,8 @@ export interface PolicyOptions<Amount = TokenAmount> {
   fold?: boolean;
   reasoning?: ReasoningMode;
   provider?: ProviderName;
+  /** The model that the messages are sent to, in place of any that they name. */
+  model?: string;
   slim?: boolean;
   slimHistory?: boolean;
   /** Tokens, or a share of the conversation's present tokens. */

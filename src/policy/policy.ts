@@ -168,7 +168,7 @@ export function resolvePolicy(given: CheckedOptions, onlyNamed = false): Policy 
 
 /** For whatever checks or repairs: of the options, only those that say how to read and judge a conversation. */
 export function checkingPolicy(options: CheckedOptions, budget?: number): Policy {
-  const { rules, terminalTools, tokenizer, provider, messagesAt, groupBy, textCalls, dataset } = options;
+  const { rules, terminalTools, tokenizer, provider, model, messagesAt, groupBy, textCalls, dataset } = options;
   const reasoning = options.reasoning === "keep" ? "keep" : "auto";
   return resolvePolicy({
     preset: "none",
@@ -176,6 +176,7 @@ export function checkingPolicy(options: CheckedOptions, budget?: number): Policy
     terminalTools,
     tokenizer,
     provider,
+    model,
     messagesAt,
     groupBy,
     textCalls,

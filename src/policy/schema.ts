@@ -41,6 +41,7 @@ const KINDS: Record<Extract<ValueKind, string>, z.ZodMiniType> = {
   budget: z.union([amount, z.string().check(z.regex(PERCENTAGE, BUDGETS))], BUDGETS),
   globs: z.array(z.string("a glob").check(z.minLength(1, "a glob")), "a list of globs"),
   limit: z.nullable(amount),
+  name: z.string("a name").check(z.minLength(1, "a name")),
   names: z.array(z.string("a tool name"), "a list of tool names"),
   path: z.string("a path").check(z.minLength(1, "a path")),
   // A stub is recognised as one line, also inside JSON arguments.

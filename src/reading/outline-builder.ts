@@ -201,7 +201,7 @@ export class OutlineBuilder {
     const { messages, fixedTokens = 0, recordedUsage = 0, session } = this.#reading();
     this.#refuseUnread(messages);
     pairUp(messages);
-    const model = container?.model ?? this.parts.model;
+    const model = this.options.measuring.model ?? container?.model ?? this.parts.model;
     const outside = Array.from(
       { length: container?.cacheMarks ?? 0 },
       (): Mark => ({ kind: "cache", row: undefined, path: [] }),

@@ -5,6 +5,8 @@ import type { CountTokens } from "../../transcript/tokens.js";
 
 export interface MeasureOptions {
   count: CountTokens;
+  /** The user's choice, which overrides the model that the messages name. */
+  model?: string;
   /** Asks for the facts that only passes need. Validation can do without them. */
   planning?: {
     /** Results longer than this may be evicted. */
