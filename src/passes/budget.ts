@@ -18,6 +18,10 @@ const creditedTo = ({ name }: Pass, edits: Proposal[]): Proposal[] =>
 const sizeOf = (outline: Outline, edits: readonly Proposal[], context: PassContext): number =>
   totalTokens(mended(applyEdits(outline, edits), context));
 
+/** A model learns all of a training row but its results, so anything else is cut only where the user asked for that. */
+const mayUse = (pass: Pass, { policy }: PassContext): boolean =>
+  !policy.dataset || pass === evict || pass === prune || pass.isOn?.(policy) === true;
+
 /** The deepest cut need not be the smallest: the note that fills a gap can outweigh the message that went. */
 function smallestCut(
   cutting: (count: number) => Proposal[],
@@ -44,6 +48,7 @@ function cutTo(limit: number, start: Outline, context: PassContext): Proposal[] 
 
   let taken: Proposal[] = [];
   for (const { pass, cuts } of STEPS) {
+    if (!mayUse(pass, context)) continue;
     const { length, first } = cuts(outline, context);
     const all = first(length);
     if (fits(all)) return taken.concat(creditedTo(pass, first(leastThat((count) => fits(first(count)), length))));
@@ -53,6 +58,7 @@ function cutTo(limit: number, start: Outline, context: PassContext): Proposal[] 
     outline = applyEdits(outline, all);
   }
 
+  if (!mayUse(window, context)) return taken;
   const { trial, final } = turnCuts(outline, context);
   const noteTokens = context.count(GAP_NOTE);
   const most = smallestCut(trial, sizeAfter, outline.messages.length, noteTokens);
@@ -112,7 +118,7 @@ export const budget: Pass = {
 
     const previews = previewUnseen(outline, context);
     const resorts = [
-      ...creditedTo(evict, previews.concat(excerptPastes(outline.messages, context))),
+      ...creditedTo(evict, previews.concat(mayUse(window, context) ? excerptPastes(outline.messages, context) : [])),
       ...creditedTo(prune, moveInstructions(outline, context)),
     ];
     if (resorts.length === 0) return edits;
