@@ -28,9 +28,24 @@ test("imports run one way through the pipeline", () => {
   expect(backwards).toEqual([]);
 });
 
-test("formats, rules and passes do not touch the disk", () => {
-  const pure = FILES.filter((file) =>
-    ["json", "transcript", "formats", "rules", "passes", "rewrite"].includes(folderOf(file)),
-  );
-  expect(pure.filter((file) => read(file).includes('"node:fs'))).toEqual([]);
+/** The source files that running `file` loads, and the packages and built-in modules. Type imports load nothing. */
+function loadedBy(file: string, loaded = new Set([file])): Set<string> {
+  for (const [, name] of read(file).matchAll(/^(?:import|export) (?!type )[^;]*?from "([^"]+)";/gm)) {
+    const target = name.startsWith(".") ? join(dirname(file), name).replace(/\.js$/, ".ts") : name;
+    if (loaded.has(target)) continue;
+    loaded.add(target);
+    if (target.endsWith(".ts")) loadedBy(target, loaded);
+  }
+  return loaded;
+}
+
+test("the engine touches no disk, starts no thread and prints nothing", () => {
+  const entries = [
+    ...FILES.filter((file) => folderOf(file) === "engine"),
+    "reading/outline-builder.ts",
+    "rewrite/rewrite.ts",
+  ];
+  const loaded = [...new Set(entries.flatMap((file) => [...loadedBy(file)]))];
+  expect(loaded.filter((name) => /^node:(?:fs|worker_threads|child_process|os|tty)/.test(name))).toEqual([]);
+  expect(loaded.filter((name) => name.endsWith(".ts") && /\b(?:process|console)\.\w/.test(read(name)))).toEqual([]);
 });

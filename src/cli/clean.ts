@@ -72,7 +72,7 @@ export async function clean(named: string | undefined, flags: Flags): Promise<vo
   const path = resolve(named ?? (await loadOptions(findConfig(flags), flags)).common.spillDir ?? STORE_NAME);
   if (!statOf(path)?.isDirectory())
     throw new CtxwinError(
-      `there is no store at ${path}. Name a ${STORE_NAME} folder, or a folder above some, such as ~/.claude/projects for that agent's sessions.`,
+      `there is no store at ${path}. Name a ${STORE_NAME} folder, or a folder above some, such as the one where an agent keeps its sessions.`,
     );
   const failures: Failures = [];
   /** Gives the results for the stores on which `work` did not fail. */

@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import type { Purpose } from "../engine/context.js";
 import { type EngineContext, measuringFor } from "../engine/context.js";
 import type { Input } from "../io/input.js";
 import type { Progress } from "../io/progress.js";
@@ -33,17 +34,17 @@ export function contextFor(path: string, { policy, spillDir }: Settings): Engine
   };
 }
 
-/** A reader for the file at `path`. Outlines that are to be planned on hold more than those that are only checked. */
+/** A reader for the file at `path`. */
 export function readerFor(
   path: string,
   { from, policy: { messagesAt, groupBy, textCalls } }: Settings,
   progress: Progress,
   context: EngineContext,
-  purpose: "check" | "plan",
+  purpose: Purpose,
 ): FileReader {
   return new FileReader(
     { format: formatNamed(from), messagesAt, groupBy, textCalls, fileName: basename(path) },
-    (source) => measuringFor(context, purpose === "plan" ? new RecordViewer(source.cursor()).view : undefined),
+    (source) => measuringFor(context, new RecordViewer(source.cursor()).view, purpose),
     progress,
   );
 }

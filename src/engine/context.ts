@@ -1,8 +1,6 @@
 import type { MeasureOptions } from "../formats/shared/token-counter.js";
-import type { RecordView } from "../json/change.js";
 import { planningFor } from "../passes/index.js";
 import type { PassContext } from "../passes/pass.js";
-import type { Row } from "../transcript/outline.js";
 
 /** All that the engine is told of its surroundings. The caller does any reading and writing. */
 export interface EngineContext extends Omit<PassContext, "source"> {
@@ -10,10 +8,14 @@ export interface EngineContext extends Omit<PassContext, "source"> {
   spillExists?(pointer: string): boolean;
 }
 
-/** How to read a conversation for the engine. Without `view`, the outline serves only for `check`, and is quicker to make. */
+/** An outline that is only to be checked needs fewer facts than one to plan edits on, and is quicker to make. */
+export type Purpose = "check" | "plan";
+
+/** How to read a conversation for the engine. */
 export function measuringFor(
-  { policy, count }: Pick<EngineContext, "policy" | "count">,
-  view?: (row: Row) => RecordView,
+  { policy, count }: EngineContext,
+  view: MeasureOptions["view"],
+  purpose: Purpose,
 ): MeasureOptions {
-  return { count, model: policy.model, planning: view && planningFor(policy, view) };
+  return { count, model: policy.model, view, planning: purpose === "plan" ? planningFor(policy) : undefined };
 }

@@ -2,6 +2,7 @@ import { asArray, asObject, asString, isObject, type JsonObject, valueAt } from 
 import { type CallLocator, CONTENT, type Locator, type ResultLocator } from "../transcript/locators.js";
 import type { CallPart, Role } from "../transcript/outline.js";
 import { readAnthropicBlock, readCarried, TOOL_USE } from "./anthropic.js";
+import { instances } from "./langchain-instances.js";
 import { FUNCTION_CALL, readChatCall } from "./openai-chat.js";
 import { type Dialect, type Format, messageFormat } from "./shared/format.js";
 import { blocksPayload } from "./shared/media.js";
@@ -150,6 +151,7 @@ const dialect: Dialect = {
 
 export const langchain: Format = messageFormat({
   name: "langchain",
+  instances,
   traits: { adjacency: "strict" },
   dialect,
   absorbs: ["openai-chat", "anthropic"],

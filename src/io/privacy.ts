@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { STDIN } from "./input.js";
 import { isInside, nearestExisting, realTarget, statOf } from "./paths.js";
 
-// Who may read a file that tells of several inputs, such as a report: only those who can read them all.
+// Who may read a file that is made from some inputs: only those who can read them all.
 
 const OWNER = 0o600;
 const GROUP = 0o060;

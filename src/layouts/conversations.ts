@@ -1,5 +1,4 @@
 import { CtxwinError } from "../errors.js";
-import { openaiChat } from "../formats/openai-chat.js";
 import { signOfConversation } from "../formats/shared/traffic.js";
 import { allLines, type Block, type Line, linesOf, tooLong } from "../io/lines.js";
 import type { Progress } from "../io/progress.js";
@@ -9,6 +8,7 @@ import { isObject, type Path, valueAt } from "../json/value.js";
 import { MAX_RECORD_BYTES } from "../limits.js";
 import { Detector, detectFormat } from "../reading/detect.js";
 import { refuseForeign } from "../reading/foreign.js";
+import { PLAIN_FORMAT } from "../reading/formats.js";
 import { OutlineBuilder, type ReadOptions, type Transcript } from "../reading/outline-builder.js";
 import { countLines, label } from "../text.js";
 import type { Defect, Row } from "../transcript/outline.js";
@@ -30,7 +30,7 @@ export interface Conversation extends Transcript {
 type LinesOf = (list: Path) => number[];
 
 function broken(defect: Defect, options: ReadOptions): Conversation {
-  const builder = new OutlineBuilder(options.format ?? openaiChat, { ...options, fileName: undefined });
+  const builder = new OutlineBuilder(options.format ?? PLAIN_FORMAT, { ...options, fileName: undefined });
   builder.addDefect(defect);
   return { ...builder.finish(), records: [defect.row] };
 }

@@ -13,7 +13,6 @@ import type { Spiller } from "../rewrite/spills.js";
 import type { Row } from "../transcript/outline.js";
 import { SPILL_NAME } from "../transcript/spill-names.js";
 import type { Backend } from "./backends.js";
-import { asInstanceAmong, withFreshKwargs } from "./langchain-instances.js";
 
 export interface ListOptions {
   format?: Format;
@@ -55,7 +54,7 @@ export class MessageList<Message> implements Editable<Transcript> {
 
   #read(format: Format | undefined): Transcript {
     const { messages, context } = this;
-    const measuring = measuringFor(context, this.options.backend === undefined ? undefined : viewOf(messages));
+    const measuring = measuringFor(context, viewOf(messages), this.options.backend === undefined ? "check" : "plan");
     const detected = this.options.detected ?? detectFormat(messages, { format, textCalls: context.policy.textCalls });
     const builder = new OutlineBuilder(detected, { measuring, format });
     for (const [index, message] of messages.entries())
@@ -78,12 +77,14 @@ export class MessageList<Message> implements Editable<Transcript> {
   edit(plan: Plan, spill?: Spiller): Edited<Message> {
     const { messages, transcript } = this;
     const rewrite = plan.edits.length > 0 ? new Rewrite(transcript, plan, viewOf(messages), spill) : undefined;
-    const revive = (value: unknown): unknown => asInstanceAmong(messages, plain(value));
+    const { instances } = transcript.format;
+    const revive = (value: unknown): unknown => instances?.create(plain(value), messages) ?? plain(value);
+    const finish = (copy: unknown): unknown => instances?.edited(copy) ?? copy;
     const edited: Edited<unknown> = { messages: [], lines: [] };
     for (const row of transcript.outline.rows) {
       const { before = [], changes = [], after = [] } = rewrite?.outcome(row) ?? {};
       const message = messages[row.start];
-      const own = changes === "drop" ? [] : [changes.length > 0 ? withFreshKwargs(patch(message, changes)) : message];
+      const own = changes === "drop" ? [] : [changes.length > 0 ? finish(patch(message, changes)) : message];
       for (const each of [...before.map(revive), ...own, ...after.map(revive)]) {
         edited.messages.push(each);
         edited.lines.push(this.originalLine(row.line));

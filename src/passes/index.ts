@@ -1,7 +1,5 @@
 import type { MeasureOptions } from "../formats/shared/token-counter.js";
-import type { RecordView } from "../json/change.js";
 import type { Policy } from "../policy/policy.js";
-import type { Row } from "../transcript/outline.js";
 import { hasBudget, isBelowTrigger } from "../transcript/size-limits.js";
 import { budget } from "./budget.js";
 import { LAST_RESORT_CHARS } from "./budget-steps.js";
@@ -51,11 +49,10 @@ export function describePolicy(policy: Policy): string {
 }
 
 /** What reading has to record for this policy's passes. */
-export function planningFor(policy: Policy, view: (row: Row) => RecordView): MeasureOptions["planning"] {
+export function planningFor(policy: Policy): MeasureOptions["planning"] {
   return {
     evictOver: policy.evict.asNeeded ? LAST_RESORT_CHARS : maxCharsOf(policy),
     movesInputs: Boolean(policy.pruneInputs || policy.fold || hasBudget(policy)),
-    view,
   };
 }
 

@@ -1,11 +1,10 @@
 import { CtxwinError, NotATranscriptError } from "../errors.js";
-import { openaiChat } from "../formats/openai-chat.js";
 import type { Format } from "../formats/shared/format.js";
 import { signOfConversation } from "../formats/shared/traffic.js";
 import { asObject, isObject, type JsonObject } from "../json/value.js";
 import { label } from "../text.js";
 import { refuseForeign } from "./foreign.js";
-import { FORMAT_NAMES, FORMATS } from "./formats.js";
+import { FORMAT_NAMES, FORMATS, PLAIN_FORMAT } from "./formats.js";
 import { TextCallEvidence } from "./text-calls.js";
 
 export function claimant(record: unknown): Format | undefined {
@@ -66,7 +65,7 @@ export class Detector {
 
   /** The format where no record settled it. */
   verdict(): Format {
-    const plain = this.#sawMessage || !this.#first ? openaiChat : undefined;
+    const plain = this.#sawMessage || !this.#first ? PLAIN_FORMAT : undefined;
     const { format: named } = this.naming;
     if (named && this.#proved && named !== this.#proved && !named.absorbs?.includes(this.#proved.name))
       refuseWrongFormat(named, this.#proved);

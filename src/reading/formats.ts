@@ -36,6 +36,9 @@ export const FORMATS: readonly Format[] = [
   generic,
 ];
 
+/** Messages of nothing but a role and text fit several formats, and are read as this one. */
+export const PLAIN_FORMAT: Format = openaiChat;
+
 export const FORMAT_NAMES: readonly string[] = FORMATS.map((format) => format.name);
 
 export function formatNamed(name: string | undefined): Format | undefined {

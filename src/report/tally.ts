@@ -1,6 +1,7 @@
 import { addNumbers, ensure, sumOf } from "../collections.js";
 import type { Fix, Repair } from "../engine/repair.js";
 import { type Plan, tokensSavedBy } from "../passes/plan.js";
+import { PLAIN_FORMAT } from "../reading/formats.js";
 import type { Transcript } from "../reading/outline-builder.js";
 import type { Finding } from "../rules/check.js";
 import { type Edit, isReplacement } from "../transcript/edits.js";
@@ -177,9 +178,9 @@ export class Tally extends Counts {
     Summary,
     "format" | "context" | "before" | "after" | "passes" | "tools" | "findings" | keyof HowRead
   > {
-    // Plain conversations count as openai-chat, so in a dataset any other format says more.
+    // In a dataset, a row without calls says nothing of the format.
     const formats = [...this.formats];
-    const format = formats.find((name) => name !== "openai-chat") ?? formats[0] ?? "";
+    const format = formats.find((name) => name !== PLAIN_FORMAT.name) ?? formats[0] ?? "";
     const tools = [...this.tools.values()].filter(({ name }) => name !== "").sort(byTokens);
     const context = this.context.before > 0 ? { context: this.context } : {};
     return {

@@ -4,6 +4,7 @@ import { type Input, STDIN } from "../io/input.js";
 import { NEWLINE } from "../io/lines.js";
 import { nullOutput, type Output, openOutput } from "../io/output.js";
 import { realTarget, statOf } from "../io/paths.js";
+import { modeFor } from "../io/privacy.js";
 import type { Progress } from "../io/progress.js";
 import { type Cursor, sha256Of } from "../io/source.js";
 import type { Span } from "../json/scan.js";
@@ -51,8 +52,10 @@ export class RunOutput implements Writer {
   ) {
     const { discard, dryRun, rejects } = settings;
     this.#target = new Target(job, settings, input, format);
-    this.#store = new StoreWriter(storePlace(job, settings, format).store, { mode: input.mode, dryRun });
-    this.#rejects = rejects === undefined ? undefined : openRejects(rejects, job, settings, input.mode);
+    const modeAt = (path: string): number => input.mode & modeFor(path, [job.path]);
+    const { store } = storePlace(job, settings, format);
+    this.#store = new StoreWriter(store, { mode: modeAt(store), dryRun });
+    this.#rejects = rejects === undefined ? undefined : openRejects(rejects, job, settings, modeAt(rejects));
     const { sink } = this.#target.output;
     this.#undo = discard ? undefined : { writer: new UndoWriter(this.#store), outputHash: sink.hashed() };
     this.#splicer = new Splicer(input.source, sink, this.#undo?.writer);

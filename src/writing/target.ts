@@ -9,6 +9,7 @@ import type { Input } from "../io/input.js";
 import { processesWriting } from "../io/open-files.js";
 import { nullOutput, type Output, openOutput, STDOUT } from "../io/output.js";
 import { realTarget } from "../io/paths.js";
+import { modeFor } from "../io/privacy.js";
 import type { Job, Outcome, Settings } from "./job.js";
 import { plannedPath } from "./places.js";
 
@@ -40,7 +41,9 @@ export class Target {
     if (this.#forks && format?.isSession) this.path = this.path.replace(/\.gz$/, "");
     const gzip = this.inPlace ? input.packing === "gzip" : this.path.endsWith(".gz");
     const replacing = this.inPlace ? input.stats : undefined;
-    this.output = settings.dryRun ? nullOutput() : openOutput(this.path, { mode: input.mode, gzip, replacing });
+    this.output = settings.dryRun
+      ? nullOutput()
+      : openOutput(this.path, { mode: input.mode & modeFor(this.path, [job.path]), gzip, replacing });
   }
 
   /** Call once the transcript has been read. A fork of a session gets its name and id here. */

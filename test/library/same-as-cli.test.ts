@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { compact, MemoryBackend, type PolicyOptions, validate } from "../../src/index.js";
+import { formatNamed } from "../../src/reading/formats.js";
 import { fixture, readJsonl, scratch, writeJsonl } from "../support/files.js";
 import { messagesIn } from "../support/oracle.js";
 import { run } from "../support/run.js";
@@ -47,6 +48,30 @@ describe.each(readdirSync(fixture("formats")))("%s", (name) => {
     // A share is one of whatever it is given, so it cuts again.
     if (policy !== POLICIES.share) expect((await compact(messages, { ...policy, backend })).messages).toEqual(messages);
   });
+
+  test.skipIf(formatNamed(basename(name, ".jsonl"))?.isSession).each(["balanced", "fold", "budget"])(
+    "a worker thread gives what the library gives: %s",
+    async (policyName) => {
+      const policy = { ...POLICIES[policyName], dataset: true };
+      const folder = scratch();
+      const rows = writeJsonl(folder, "rows.jsonl", Array(3).fill({ messages: messagesOf(path) }));
+      const [to, rejects] = ["out.jsonl", "rejects.jsonl"].map((file) => join(folder, file));
+      const taken: unknown[] = [];
+      await run("compact", rows, {
+        to,
+        rejects,
+        policy,
+        pointerPrefix: "spills/",
+        worker: (result) => taken.push(result),
+      });
+      const expected = await compact(messagesOf(path), { ...policy, backend: new MemoryBackend("spills/") }).then(
+        ({ messages }) => Array(3).fill({ messages }),
+        () => [],
+      );
+      expect(taken.filter(Boolean)).toHaveLength(3);
+      expect(readJsonl(to)).toEqual(expected);
+    },
+  );
 
   test("validate finds what the command finds", async () => {
     const damaged = [...messagesOf(path).filter((_, index) => index % 5 !== 4), "no message"];

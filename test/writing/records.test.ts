@@ -1,4 +1,4 @@
-import { closeSync, openSync } from "node:fs";
+import { chmodSync, closeSync, openSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Sink } from "../../src/io/sink.js";
@@ -143,3 +143,14 @@ test("the splices between kept ranges turn the first version into the last", () 
   };
   fc.assert(fc.property(fc.array(fc.array(piece, { maxLength: 5 }), { maxLength: 4 }), check), runs(200));
 });
+
+test.runIf(process.platform !== "win32")(
+  "what is made from a file in a private folder is private elsewhere",
+  async () => {
+    const dir = new Workdir({ "private/a.jsonl": CHAT });
+    chmodSync(dir.path("private/a.jsonl"), 0o644);
+    chmodSync(dir.path("private"), 0o700);
+    await run("compact", dir.path("private/a.jsonl"), { to: dir.path("open/a.jsonl") });
+    expect(new Set(dir.files("open").map((name) => dir.mode(`open/${name}`)))).toEqual(new Set([0o600]));
+  },
+);

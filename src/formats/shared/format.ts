@@ -109,6 +109,13 @@ export interface Format {
   bareResults?: boolean;
   /** Formats whose messages this one also reads. */
   absorbs?: readonly string[];
+  /** Set where a program may hold the messages as instances of classes. */
+  instances?: {
+    /** A new message like those in `among`. */
+    create(fields: unknown, among: readonly unknown[]): unknown;
+    /** Finishes the edited copy of one. */
+    edited(copy: unknown): unknown;
+  };
   /** Whether the record has a mark that only this format leaves. */
   claims(record: JsonObject): boolean;
   reader(parts: PartReader): Reader;

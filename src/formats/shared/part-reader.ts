@@ -264,7 +264,7 @@ export class PartReader {
     idless = false,
     value = valueAt(block, locator.input),
   ): CallPart {
-    const id = idIn(block, locator, "call", idless);
+    const id = this.#exactId(idIn(block, locator, "call", idless), block, locator, index);
     if (typeof tool !== "string") throw new Malformed("a tool call has no name", "call");
     this.seen.call++;
     this.pairsByPlace = id === undefined;
@@ -279,7 +279,7 @@ export class PartReader {
     tool?: string,
     content = valueAt(block, locator.content),
   ): ResultPart {
-    const id = idIn(block, locator, "result", tool !== undefined);
+    const id = this.#exactId(idIn(block, locator, "result", tool !== undefined), block, locator, index);
     this.seen.result++;
     const found = { row: this.#row, base: this.#base, locator, index, id, tool: tool ?? "", block, content };
     const result = resultPart(found, this.sentResultChars, this.counter);
@@ -288,6 +288,19 @@ export class PartReader {
     const provisional = result.chars <= MAX_PROVISIONAL_CHARS && provisionalKind(locator.payload(content).text);
     if (provisional) result.provisional = provisional;
     return this.#add(result);
+  }
+
+  /** Parsing rounds a number above 2^53, which would make two ids one. */
+  #exactId(
+    id: string | undefined,
+    block: JsonObject,
+    locator: CallLocator | ResultLocator,
+    index: number,
+  ): string | undefined {
+    const value = valueAt(block, locator.id);
+    if (typeof value !== "number" || Number.isSafeInteger(value)) return id;
+    const path = [...pathOf({ row: this.#row, base: this.#base, locator, index }), ...locator.id];
+    return this.counter.viewOf?.(this.#row).raw(path) ?? id;
   }
 
   #add<Added extends Part>(part: Added): Added {

@@ -7,14 +7,14 @@ export interface MeasureOptions {
   count: CountTokens;
   /** The user's choice, which overrides the model that the messages name. */
   model?: string;
+  /** Reads a record again as it was written, since parsing rounds big integers. */
+  view?: (row: Row) => RecordView;
   /** Asks for the facts that only passes need. Validation can do without them. */
   planning?: {
     /** Results longer than this may be evicted. */
     evictOver: number;
     /** Calls' large inputs may move to the store. */
     movesInputs: boolean;
-    /** Reads a record again, for content that is stored or quoted as it was written. */
-    view: (row: Row) => RecordView;
   };
 }
 
@@ -22,12 +22,15 @@ export interface MeasureOptions {
 export class TokenCounter {
   sawLoneSurrogate = false;
   readonly planning: MeasureOptions["planning"];
+  readonly viewOf: ViewOf | undefined;
+  /** For parts whose content a pass may store or quote. */
   readonly reread: ViewOf | undefined;
 
   constructor(readonly measuring: MeasureOptions) {
-    const view = measuring.planning?.view;
-    this.planning = measuring.planning;
-    this.reread = view && ((row) => viewFrom(view(row), pathTo(row)));
+    const { view, planning } = measuring;
+    this.planning = planning;
+    this.viewOf = view && ((row) => viewFrom(view(row), pathTo(row)));
+    this.reread = planning && this.viewOf;
   }
 
   checkJson(json: string): void {
