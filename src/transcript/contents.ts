@@ -1,6 +1,6 @@
 import type { RecordView } from "../json/change.js";
 import { JsonBytes } from "../json/json-bytes.js";
-import { isObject, type Path, textOf, tryParse } from "../json/value.js";
+import { asObject, isObject, type Path, textOf, tryParse } from "../json/value.js";
 import { inputJson, seenFrom } from "./inputs.js";
 import type { Payload } from "./locators.js";
 import {
@@ -48,9 +48,11 @@ export function inputText(call: CallPart, view: RecordView): string {
 export function proseAt(place: Place, view: RecordView): { path: Path; text: string } | undefined {
   const value = view.get(pathOf(place));
   if (typeof value === "string") return { path: pathOf(place), text: value };
-  return isObject(value) && typeof value.text === "string"
-    ? { path: [...pathOf(place), "text"], text: value.text }
-    : undefined;
+  const block = asObject(value);
+  const key = (place.index < 0 ? ["text"] : ["text", "content", "Text"]).find(
+    (name) => typeof block[name] === "string",
+  );
+  return key === undefined ? undefined : { path: [...pathOf(place), key], text: block[key] as string };
 }
 
 export const imageFilesOf = ({ files, images }: ResultPart): readonly string[] => files.slice(files.length - images);

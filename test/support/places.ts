@@ -124,6 +124,26 @@ export const PLACES: Record<string, Places> = {
     markers: ["parts.*[step-start|step-finish]"],
     usage: ["info.tokens.total|input|output", "info.tokens.cache.read|write"],
   },
+  "pydantic-ai": {
+    results: ["[tool-return|retry-prompt].content"],
+    inputs: ["[tool-call].args"],
+    reasoning: ["parts.*[thinking]"],
+    // It is a message of its own inside a request.
+    markers: ["parts.*[system-prompt]"],
+  },
+  "agent-framework": {
+    results: ["[function_result].result|items", "contents.*[callId:].result"],
+    inputs: ["[function_call].arguments", "contents.*[callId:].arguments"],
+    reasoning: ["contents.*[text_reasoning]"],
+  },
+  openhands: {
+    results: ["[observation:].content"],
+    inputs: ["[tool_call_metadata:].args", ...openaiChat.inputs],
+    copies: ["extras.old_content|new_content|diff", "[observation:].message"],
+    // The model's words lie inside the action, and go with it.
+    markers: ["choices.*.message.content"],
+    repeatKeys: (record) => JSON.stringify(record).match(/"id":"response-[^"]+"/g) ?? [],
+  },
   generic: {
     results: ["toolResults.*.content"],
     inputs: ["toolCalls.*.arguments"],
