@@ -1,14 +1,14 @@
 import { basename, dirname, resolve } from "node:path";
 import { AGENTS } from "../agents/index.js";
 import { CtxwinError, causeOf, isExpected, isSystemError } from "../errors.js";
-import { filesBelow, findStores } from "../io/find-files.js";
+import { findStores } from "../io/find-files.js";
 import { isInside, realTarget, statOf } from "../io/paths.js";
 import { jsonText } from "../report/index.js";
 import { formatBytes } from "../report/numbers.js";
 import { REPORT_VERSION } from "../report/types.js";
 import { type Cleaned, cleanStore, recoverStore } from "../store/clean.js";
 import { isStore } from "../store/locate.js";
-import { readEach, spillsNamedIn } from "../store/references.js";
+import { filesBelow, readEach, spillsNamedIn } from "../store/references.js";
 import { UndoIndex } from "../store/undo-index.js";
 import { listRecords } from "../store/undo-record.js";
 import { findUnneeded, type Scope } from "../store/unreferenced.js";
@@ -29,26 +29,24 @@ function storesBelow(path: string, failures: Failures): string[] {
   return [...new Map(stores.map((store) => [realTarget(store), store])).values()];
 }
 
-/** A client moves sessions among its folders, as Codex does to archive one, so they are all searched. */
-function scopeOf(folder: string, stores: readonly string[], onlyTranscripts: boolean): Scope {
+/** A client moves sessions among its folders, for instance to archive one, so they are all searched. */
+function scopeOf(folder: string, stores: readonly string[]): Scope {
   const own = realTarget(folder);
   const clients = AGENTS.map((agent) => agent.search(undefined).map(({ root }) => realTarget(root)));
   const roots = [own, ...clients.filter((folders) => folders.some((root) => isInside(own, root))).flat()];
-  const stored = stores.map(realTarget).filter((store) => !isInside(own, store));
-  const files = (): string[] => [...new Set(roots.flatMap((root) => filesBelow(root, onlyTranscripts)))];
   const index = (): UndoIndex => {
     const all = [...stores, ...roots.flatMap((root) => findStores(root).stores)];
     // The first path to a store is the one under which it is cleaned.
     return new UndoIndex([...new Map(all.toReversed().map((store) => [realTarget(store), store])).values()]);
   };
-  return { roots, index, files: () => files().filter((path) => !stored.some((store) => isInside(path, store))) };
+  return { roots, index };
 }
 
 /** For each store, how many transcripts have a pointer to, or would be restored by, something that went. */
 async function countDependants(cleaned: readonly Cleaned[], index: UndoIndex, scope: Scope): Promise<number[]> {
   const counts = cleaned.map(() => 0);
   const gone = cleaned.map(({ removed }) => new Set(removed.map((path) => basename(path))));
-  await readEach(gone.some(({ size }) => size > 0) ? scope.files() : [], (source, path) => {
+  await readEach(gone.some(({ size }) => size > 0) ? filesBelow(scope.roots) : [], (source, path) => {
     const needs = [...spillsNamedIn(source), ...index.recordsFor(source).map((record) => basename(record))];
     // Stores of different folders can hold the same spill, and a transcript uses the nearest.
     const hit = cleaned.flatMap((_, each) => (needs.some((name) => gone[each]?.has(name)) ? [each] : []));
@@ -109,13 +107,20 @@ export async function clean(named: string | undefined, flags: Flags): Promise<vo
   });
   // Listed before anything goes, to tell afterwards which transcripts the records were for.
   const index = new UndoIndex(stores);
-  const scope = scopeOf(isOneStore ? dirname(path) : path, stores, !unreferenced);
+  const scope = scopeOf(isOneStore ? dirname(path) : path, stores);
   const unneeded = unreferenced ? await findUnneeded(stores, scope) : undefined;
   for (const file of unneeded?.unread ?? []) {
     failures.push(
       new CtxwinError(
         `${file} or its undo record cannot be read, so everything was kept. Mend it, or move it out of ${scope.roots[0]}.`,
       ),
+    );
+  }
+  const [opaque, ...more] = unneeded?.opaque ?? [];
+  if (opaque !== undefined) {
+    const files = more.length > 0 ? `${opaque} and ${plural(more.length, "other file")}` : opaque;
+    printError(
+      `everything was kept, since ${files} may hold compacted transcripts in a form that cannot be searched. Clean a folder without archives or databases, or use --older-than alone.`,
     );
   }
   const cleaned = await onEach(stores, (store) => cleanStore(store, cutoff, dryRun, unneeded));

@@ -1,3 +1,4 @@
+import { sumOf } from "../collections.js";
 import type { Run } from "../commands/run.js";
 import { type CutItem, type Query, show } from "../commands/show.js";
 import { CtxwinError, causeOf, failureText, isExpected } from "../errors.js";
@@ -7,7 +8,7 @@ import { resolvePolicy } from "../policy/policy.js";
 import { jsonText } from "../report/index.js";
 import { formatCount } from "../report/numbers.js";
 import { displayPath } from "../report/pretty/findings.js";
-import { fit, fitTarget, type Screen, section } from "../report/terminal.js";
+import { fit, fitTarget, type Screen, section, wrap } from "../report/terminal.js";
 import { label, plural, printable, tailOf } from "../text.js";
 import type { Job, Settings } from "../writing/job.js";
 import type { Flags } from "./flags.js";
@@ -35,17 +36,32 @@ function heading(item: CutItem, { style, columns }: Screen): string {
   );
 }
 
+const holdsResults = ({ kind }: CutItem): boolean => kind === "result" || kind === "folded calls";
+
+/** A session has a block of reasoning for nearly every step, and a row for each would hide the rest. */
+function reasoningSummary(blocks: readonly CutItem[]): string {
+  const [first, last] = [blocks[0]?.line, blocks.at(-1)?.line];
+  const place = first === last ? `at line ${first}` : `from line ${first} to ${last}`;
+  const chars = formatCount(sumOf(blocks, ({ chars = 0 }) => chars));
+  return `${plural(blocks.length, "block")} of reasoning (${chars} characters), ${place}. --json lists each.`;
+}
+
 function listLines(path: string, items: readonly CutItem[], screen: Screen): string[] {
   if (items.length === 0) return [`No stub in ${displayPath(path)}, and no undo record that shows a cut.`];
-  const rows = items.map((item) => [
-    String(item.line),
-    fit(whatOf(item), WHAT_CELLS),
-    fitTarget(item.target ?? "", Math.max(20, screen.columns - OTHER_CELLS)),
-    ...(item.source === "nowhere" ? ["", "gone"] : [formatCount(item.lines ?? 0), formatCount(item.chars ?? 0)]),
-  ]);
+  const reasoning = items.filter(({ kind }) => kind === "reasoning");
+  const others = items.filter(({ kind }) => kind !== "reasoning");
+  const rows = others
+    .toSorted((a, b) => Number(holdsResults(b)) - Number(holdsResults(a)))
+    .map((item) => [
+      String(item.line),
+      fit(whatOf(item), WHAT_CELLS),
+      fitTarget(item.target ?? "", Math.max(20, screen.columns - OTHER_CELLS)),
+      ...(item.source === "nowhere" ? ["", "gone"] : [formatCount(item.lines ?? 0), formatCount(item.chars ?? 0)]),
+    ]);
   return [
     screen.style.bold(`${plural(items.length, "item")} cut from ${displayPath(path)}`),
     ...section(["Line", "What", "Target", "Lines", "Chars"], rows, "rllrr", screen),
+    ...(reasoning.length > 0 ? ["", ...wrap(reasoningSummary(reasoning), screen)] : []),
     "",
     "--line N prints one whole, and --grep PATTERN searches them.",
   ];
@@ -84,14 +100,15 @@ function patternOf(text: string): RegExp {
 }
 
 async function runFor(paths: readonly string[], flags: ShowFlags): Promise<Run> {
-  const { spillDir } = (await loadOptions(findConfig(flags), flags)).common;
-  const inputs = await findInputs("stats", paths, flags, spillDir);
+  const options = await loadOptions(findConfig(flags), flags);
+  const inputs = await findInputs("show", paths, flags, options.common.spillDir);
   const [{ path } = { path: undefined }] = inputs;
   if (path === undefined || inputs.length > 1) throw new CtxwinError("show takes one file. Name it, or use --latest.");
+  const { spillDir, messagesAt, groupBy, textCalls } = options.optionsFor(path);
   const job: Job = { path, found: false, destination: { kind: "stdout" } };
   const settings: Settings = {
     command: "stats",
-    policy: resolvePolicy({ preset: "none" }),
+    policy: resolvePolicy({ preset: "none", messagesAt, groupBy, textCalls }),
     from: flags.from,
     spillDir,
   };

@@ -1,13 +1,11 @@
 import { CtxwinError } from "../errors.js";
-import { STDIN } from "../io/input.js";
-import { readPlain, realTarget } from "../io/paths.js";
-import type { Spool } from "../io/spool.js";
+import { readPlain } from "../io/paths.js";
+import { sliceOf } from "../io/source.js";
 import { SpillFinder } from "../store/locate.js";
-import { findRecord } from "../store/undo-index.js";
-import { undo } from "../store/undo-reader.js";
+import { type Undone, undoRecord } from "../store/restore.js";
 import { countLines } from "../text.js";
 import { extensionOf } from "../transcript/spill-names.js";
-import { recordsNear } from "../writing/places.js";
+import { lookupFor } from "./restore.js";
 import type { Run } from "./run.js";
 import { contextFor, readerFor } from "./run.js";
 import { cutBetween, type Piece, piecesOf } from "./show-pieces.js";
@@ -66,26 +64,23 @@ function fromSpills(piece: Piece, spills: SpillFinder, query: Query): CutItem[] 
 }
 
 /** Undo records know of everything that went, so they come first, run by run. Spill files fill in for missing ones. */
-export async function show({ job, settings, input, progress }: Run, query: Query): Promise<Shown> {
+export async function show(run: Run, query: Query): Promise<Shown> {
+  const { job, settings, input, progress } = run;
   const shown: Shown = { items: [], warnings: [] };
   const reader = readerFor(job.path, settings, progress, contextFor(job.path, settings), "plan");
   const spills = new SpillFinder(job.path, settings.spillDir);
-  const spools: Spool[] = [];
-  let { source } = input;
-  let path = job.path === STDIN ? STDIN : realTarget(job.path);
-  let pieces = await piecesOf(reader, source);
+  const opened: Undone[] = [];
+  let lookup = lookupFor(run);
+  let pieces = await piecesOf(reader, input.source);
   const runs: CutItem[][] = [];
-  const undone = new Set<string>();
   try {
-    for (;;) {
-      const found = await findRecord(source, path, recordsNear(job.path, settings));
-      if (!found || undone.has(found.record)) break;
-      undone.add(found.record);
-      const { restored } = await undo(found.record, source, progress);
-      spools.push(restored);
-      [source, path] = [restored.source(), found.input.path];
-      const before = await piecesOf(reader, source);
-      const written = pieces.filter(({ part }) => part.row.start < found.output.bytes);
+    for (let undone = await undoRecord(lookup); undone.kind === "undone"; undone = await undoRecord(lookup)) {
+      opened.push(undone);
+      // What was appended is left out, since it can repeat the stubs.
+      lookup = { ...undone.previous, source: sliceOf(undone.source, 0, undone.source.size - undone.tailBytes) };
+      const before = await piecesOf(reader, lookup.source);
+      const outputBytes = undone.compacted.size;
+      const written = pieces.filter(({ part }) => part.row.start < outputBytes);
       const cut = cutBetween(before, written).filter((piece) => piece.kind !== "note" && !isStub(piece));
       runs.unshift(cut.flatMap((piece) => itemOf(piece, "undo", piece.text, query)));
       pieces = before;
@@ -94,7 +89,7 @@ export async function show({ job, settings, input, progress }: Run, query: Query
     if (!(error instanceof CtxwinError)) throw error;
     shown.warnings.push(`An undo record could not be used, so the list may lack items: ${error.message}`);
   } finally {
-    for (const spool of spools) spool.close();
+    for (const undone of opened) undone.close();
   }
   const stubs = pieces.filter(isStub).flatMap((piece) => fromSpills(piece, spills, query));
   shown.items = [...stubs, ...runs.flat()].sort((a, b) => a.line - b.line);

@@ -4,12 +4,15 @@ import { agentFor } from "../agents/index.js";
 import { CtxwinError } from "../errors.js";
 import { STDOUT } from "../io/output.js";
 import { realTarget } from "../io/paths.js";
-import { type Source, sha256Of } from "../io/source.js";
+import { type Source, sha256Of, sliceOf } from "../io/source.js";
 import type { Conversation } from "../layouts/conversations.js";
 import type { FileReader } from "../layouts/file-reader.js";
 import { Tally } from "../report/tally.js";
+import type { Earlier, Undone } from "../store/restore.js";
 import { StoreWriter } from "../store/store.js";
 import { UndoWriter } from "../store/undo-writer.js";
+import type { Edit } from "../transcript/edits.js";
+import { type Outline, totalTokens } from "../transcript/outline.js";
 import type { Outcome } from "../writing/job.js";
 import { forkLabels, labelsOf, withLabels, withLineEdits } from "../writing/labels.js";
 import type { RecordEdits } from "../writing/record-writer.js";
@@ -19,18 +22,8 @@ import { Target } from "../writing/target.js";
 import type { Run } from "./run.js";
 import { contextFor, readerFor } from "./run.js";
 
-/** What undoing a run gave. */
-export interface Restored {
-  source: Source;
-  /** Lines were appended after the run. */
-  grown?: boolean;
-  /** Where they start in `source`. */
-  tailStart?: number;
-  /** The id of a fork that has grown, which it keeps. */
-  keptId?: string;
-  /** Set where `source` is itself a run's output: that run's store, and where the output lay. */
-  earlier?: { store: string; path: string };
-}
+/** A client counts at least as many tokens as ctxwin estimates, and seldom over three times as many. */
+const MAX_TOKEN_SCALE = 3;
 
 /** Restoring goes by bytes, so a file that only `--from` could read comes back too, without figures. */
 async function* readableConversations(reader: FileReader, source: Source): AsyncGenerator<Conversation, undefined> {
@@ -51,6 +44,24 @@ async function read(reader: FileReader, source: Source): Promise<{ first: Conver
   return { first, tally };
 }
 
+/**
+ * The turns that were appended to a compacted session record its small size, so the client would let the restored one
+ * overflow. This raises the newest figure by what came back, at the rate at which the run lowered it.
+ */
+async function usageEdits(reader: FileReader, undone: Undone, restored: Outline, compacted: Outline): Promise<Edit[]> {
+  const tokensBack = totalTokens(restored) - totalTokens(compacted);
+  if (tokensBack <= 0 || compacted.recordedUsage === 0) return [];
+  const outlineOf = async (source: Source): Promise<Outline | undefined> => (await read(reader, source)).first?.outline;
+  const input = await outlineOf(sliceOf(undone.source, 0, undone.source.size - undone.tailBytes));
+  const output = await outlineOf(undone.compacted);
+  // Where the appended turns have no figure, the newest is the input's own, which is back already.
+  if (!input || !output || restored.recordedUsage === input.recordedUsage) return [];
+  const rate = (input.recordedUsage - output.recordedUsage) / Math.max(1, totalTokens(input) - totalTokens(output));
+  const from = restored.recordedUsage;
+  const to = compacted.recordedUsage + Math.round(tokensBack * Math.min(Math.max(1, rate), MAX_TOKEN_SCALE));
+  return [{ op: "lower-usage", tokens: to, pass: "usage", reason: { kind: "usage", from, to } }];
+}
+
 /** A store that can only be read still serves to restore. */
 function writerFor(store: string, mode: number, dryRun: boolean | undefined): StoreWriter | undefined {
   try {
@@ -62,13 +73,16 @@ function writerFor(store: string, mode: number, dryRun: boolean | undefined): St
 }
 
 /**
- * Writes the restored transcript. A session that has grown, or is forked, keeps or gets an id of its own. The earlier
- * run's record then no longer matches it, so that change gets a record too.
+ * Writes the restored transcript, or without `undone` a copy of the input. A session that has grown, or is forked, keeps
+ * or gets an id of its own. Where the result could then no longer be matched to the `earlier` run, it gets a record too.
  */
 export async function deliver(
   { job, settings, input, progress }: Run,
-  { source, grown, tailStart, keptId, earlier }: Restored,
+  undone?: Undone,
+  earlier?: Earlier,
 ): Promise<Outcome> {
+  const source = undone?.source ?? input.source;
+  const grown = undone?.grown ? undone : undefined;
   const reader = readerFor(job.path, settings, progress, contextFor(job.path, settings), "check");
   const { first, tally } = await read(reader, source);
   const compacted = await read(reader, input.source);
@@ -79,9 +93,9 @@ export async function deliver(
   const splicer = new Splicer(source, target.output.sink, undo);
   const records = new RecordWriter(source, progress);
 
-  const relabelled = (conversation: Conversation, id: string | undefined): RecordEdits => {
+  const relabelled = (conversation: Conversation, id: string | undefined, edits: Edit[]): RecordEdits => {
     const { outline } = conversation;
-    const rewrite = records.editsFor(conversation, { edits: [], outline }, undefined, id);
+    const rewrite = records.editsFor(conversation, { edits, outline }, undefined, id);
     if (!id || !compacted.first) return rewrite;
     const labels = target.newId
       ? forkLabels(compacted.first, input.source, resolve(job.path), id)
@@ -91,18 +105,25 @@ export async function deliver(
   };
 
   try {
-    target.admit(first?.format, first?.session && { ...first.session, id: keptId ?? first.session.id });
-    const sessionId = target.newId ?? keptId;
+    target.admit(
+      first?.format,
+      first?.session && { ...first.session, id: compacted.first?.session?.id ?? first.session.id },
+    );
+    const sessionId = target.newId ?? grown?.forkId;
     if (first?.session && (grown || sessionId)) {
-      const tail = grown ? agentFor(first.format)?.tailEdits?.(source, tailStart ?? source.size) : undefined;
-      await records.write([withLineEdits(relabelled(first, sessionId), tail ?? [])], splicer.splice);
+      const tail = grown && agentFor(first.format)?.tailEdits?.(source, source.size - grown.tailBytes);
+      const usage =
+        grown && compacted.first && (await usageEdits(reader, grown, first.outline, compacted.first.outline));
+      await records.write([withLineEdits(relabelled(first, sessionId, usage ?? []), tail ?? [])], splicer.splice);
     }
     splicer.finish();
     const bytesOnDisk = await target.output.finish();
     const after = { ...tally.before, bytes: target.output.sink.size };
-    if (earlier && outputHash && splicer.changed) {
+    const path = target.path === STDOUT ? STDOUT : realTarget(target.path);
+    if (earlier && outputHash && (splicer.changed || (!earlier.isMarked && path !== earlier.path))) {
+      // A record needs an entry, even where only the place has changed.
+      if (!splicer.changed) undo?.add(0, 0, source.cursor(), 0, 0);
       const from = { path: earlier.path, bytes: source.size, sha256: sha256Of(source) };
-      const path = target.path === STDOUT ? STDOUT : realTarget(target.path);
       const to = { path, bytes: after.bytes, sha256: outputHash() };
       undo?.finish({ input: from, output: to, sessionId, relabelled: true }, target.inPlace);
     }

@@ -1,10 +1,15 @@
-import { lstatSync } from "node:fs";
+import { lstatSync, readdirSync } from "node:fs";
+import { basename, join } from "node:path";
 import { isExpected, NotATranscriptError } from "../errors.js";
 import { openInput } from "../io/input.js";
-import { isGone } from "../io/paths.js";
+import { isGone, realTarget, statOf } from "../io/paths.js";
 import { Progress } from "../io/progress.js";
 import { CHUNK_BYTES, type Source, sliceOf } from "../io/source.js";
+import { TEMP_PREFIX } from "../io/staged-file.js";
+import { runTool } from "../io/tools.js";
 import { detached } from "../text.js";
+import { SPILL_NAME } from "../transcript/spill-names.js";
+import { isStore } from "./locate.js";
 import type { UndoIndex } from "./undo-index.js";
 import { undo } from "./undo-reader.js";
 
@@ -13,6 +18,14 @@ import { undo } from "./undo-reader.js";
 /** Starts at the dot, which is rare, and looks back from there. */
 const SPILL_MENTION = /\.(?<=([0-9a-f]{12,64})\.)[a-z0-9]{2,5}/g;
 const MAX_NAME_BYTES = 70;
+const HEAD_BYTES = 8192;
+/** Binary files that hold no transcripts: images, sound, video, PDF, fonts, programs and Finder's settings. */
+const HARMLESS =
+  /^(?:89504e47|ffd8ff|47494638|52494646|00000100|494433|.{8}66747970|25504446|774f46|7f454c46|cffaedfe|cafebabe|0000000142756431)/;
+const NOT_TEXT = /[^\t-\r -\xff]|^-----BEGIN (?:PGP MESSAGE|AGE)/;
+/** A crash can leave NULs in a log. */
+const JSON_START = /^(?:\xef\xbb\xbf)?\s*(?:\{\s*"|\[\s*\{)/;
+const NOT_SEARCHED = ["node_modules", ".git"];
 
 /** The names of spill files in a text. */
 export function spillsNamedIn(source: Source): Set<string> {
@@ -26,47 +39,110 @@ export function spillsNamedIn(source: Source): Set<string> {
   return names;
 }
 
-/** The records that restoring `source` again and again could use. It takes undoing one to find the next. */
-export async function chainOf(source: Source, index: UndoIndex): Promise<Set<string>> {
-  const chain = new Set<string>();
-  const versions = [sliceOf(source, 0)];
-  try {
-    for (let version = versions[0]; version; version = versions[0]) {
-      for (const record of index.recordsFor(version)) {
-        if (chain.has(record)) continue;
-        chain.add(record);
-        const { summary, restored } = await undo(record, version, new Progress());
-        restored.sink.copy(version.cursor(), summary.output.bytes, version.size);
-        versions.push(restored.source());
-      }
-      versions.shift()?.close();
-    }
-    return chain;
-  } finally {
-    for (const version of versions) version.close();
-  }
+/** Whether a file could hold a transcript that a search of its bytes would miss, as an archive or a database can. */
+export function isOpaque(source: Source): boolean {
+  const head = source.cursor()(0, Math.min(source.size, HEAD_BYTES));
+  // Terminal logs have bells, backspaces and escapes.
+  const text = Buffer.from(head.filter((byte) => ![0x07, 0x08, 0x1b].includes(byte))).toString("latin1");
+  return NOT_TEXT.test(text) && !JSON_START.test(text) && !HARMLESS.test(head.toString("hex", 0, 8));
 }
 
-/** Runs `use` on the content of each file. Gives those that could not be read, and so may need anything. */
+/** What restoring a file again and again could use. */
+export interface Chain {
+  records: Set<string>;
+  /** The spills that the file names, or that it named before a run. */
+  spills: Set<string>;
+  /** How much of the file, from its start, is the output of runs. */
+  coveredBytes: number;
+}
+
+/** It takes undoing one run to find the one before. */
+export async function chainOf(source: Source, index: UndoIndex): Promise<Chain> {
+  const chain: Chain = { records: new Set(), spills: new Set(), coveredBytes: 0 };
+  /** Gives the length of the longest output that `version` starts with. */
+  const follow = async (version: Source): Promise<number> => {
+    const matches = [...index.grownMatches(version), ...index.matches(version, [version.size])];
+    for (const { records } of matches.toReversed()) {
+      for (const record of records) {
+        if (chain.records.has(record)) continue;
+        chain.records.add(record);
+        const { summary, restored } = await undo(record, version, new Progress());
+        try {
+          restored.sink.copy(version.cursor(), summary.output.bytes, version.size);
+          const earlier = restored.source();
+          for (const name of spillsNamedIn(earlier)) chain.spills.add(name);
+          await follow(earlier);
+        } finally {
+          restored.close();
+        }
+      }
+    }
+    return matches.at(-1)?.bytes ?? 0;
+  };
+  // Outputs may have been joined with `cat`.
+  for (let bytes = await follow(source); bytes > 0; bytes = await follow(sliceOf(source, chain.coveredBytes)))
+    chain.coveredBytes += bytes;
+  for (const name of spillsNamedIn(source)) chain.spills.add(name);
+  return chain;
+}
+
+/** Every file below the folders, through links too, but not a store's own. A folder that cannot be listed counts as a file. */
+export function filesBelow(roots: readonly string[]): string[] {
+  const [folders, files] = [new Set(roots), new Set<string>()];
+  for (const folder of folders) {
+    const holdsSpills = isStore(folder);
+    const isOwn = (name: string): boolean =>
+      name.startsWith(TEMP_PREFIX) || /\.(?:undo|ctxwin-aside)$/.test(name) || (holdsSpills && SPILL_NAME.test(name));
+    try {
+      for (const name of readdirSync(folder).filter((each) => !isOwn(each) && !NOT_SEARCHED.includes(each))) {
+        const path = join(folder, name);
+        const stats = statOf(path);
+        if (stats?.isDirectory()) folders.add(realTarget(path));
+        else if (stats?.isFile() ?? true) files.add(path);
+      }
+    } catch (error) {
+      if (!isExpected(error)) throw error;
+      if (!isGone(error)) files.add(folder);
+    }
+  }
+  return [...files];
+}
+
+/** Gives a test for whether git could bring back a file of that name in one of the folders. */
+export function gitHistoryOf(roots: readonly string[]): (path: string) => boolean {
+  const listings = roots.map((root) => runTool("git", ["-C", root, "rev-list", "--all", "--objects", "--", "."]));
+  const lines = listings.flatMap((listing) => listing?.output.split("\n") ?? []);
+  const names = new Set(lines.map((line) => basename(line.slice(line.indexOf(" ") + 1))));
+  return (path) => names.has(basename(path));
+}
+
+/** The files that could not be searched, and so may need anything. */
+export interface Unsearched {
+  unread: string[];
+  opaque: string[];
+}
+
+/** Runs `use` on the content of each file. */
 export async function readEach(
   paths: Iterable<string>,
   use: (source: Source, path: string) => Promise<void> | void,
-): Promise<string[]> {
-  const unread: string[] = [];
+): Promise<Unsearched> {
+  const unsearched: Unsearched = { unread: [], opaque: [] };
   for (const path of paths) {
     try {
       const { source } = await openInput(path, new Progress());
       try {
-        await use(source, path);
+        if (isOpaque(source)) unsearched.opaque.push(path);
+        else await use(source, path);
       } finally {
         source.close();
       }
     } catch (error) {
       if (!isExpected(error)) throw error;
       // A link to nothing needs nothing, but a file that has just gone may have been moved.
-      const isDangling = isGone(error.cause) && lstatSync(path, { throwIfNoEntry: false });
-      if (!isDangling && !(error instanceof NotATranscriptError)) unread.push(path);
+      if (isGone(error.cause) && lstatSync(path, { throwIfNoEntry: false })) continue;
+      unsearched[error instanceof NotATranscriptError ? "opaque" : "unread"].push(path);
     }
   }
-  return unread;
+  return unsearched;
 }

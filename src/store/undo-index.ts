@@ -1,10 +1,13 @@
 import { createHash } from "node:crypto";
+import { statSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
 import { ensure, pushTo } from "../collections.js";
-import { CtxwinError, explained } from "../errors.js";
+import { explained } from "../errors.js";
+import { STDOUT } from "../io/output.js";
+import { isInside } from "../io/paths.js";
 import { chunksOf, type Source } from "../io/source.js";
 import { listRecords, shortHash, type UndoSummary, withRecord } from "./undo-record.js";
 
-const MAX_CHOICES = 5;
 /**
  * The end of an output that has grown, and the byte after it: a line break, a record's end that JSON does not go
  * on from, or the white space behind a record.
@@ -12,26 +15,47 @@ const MAX_CHOICES = 5;
 const SEAM = /(?:[\r\n].?|[}\]][^,}\]"\\]|(?:^|[}\]\r\n])[ \t]+.)$/s;
 const SEAM_BYTES = 32;
 
-export type FoundRecord = Pick<UndoSummary, "input" | "output"> & { record: string };
-
-/** One record for each input, by its hash. */
-type Inputs = Map<string, FoundRecord>;
+/** A run, as its undo record tells of it. */
+export interface Run extends Pick<UndoSummary, "input" | "output" | "sessionId" | "relabelled"> {
+  record: string;
+  /** Where the output is if it was moved or copied together with its store. */
+  movedPath: string;
+  /** When the record was written, unless it has been copied since. */
+  time: number;
+}
 
 /** The runs that gave one and the same output. Thousands of files can share one. */
-interface Runs {
-  all: Inputs;
-  byPath: Map<string, Inputs>;
+export interface Runs {
+  all: Run[];
+  /** By each path at which a file is taken for the run's output without further evidence. */
+  byPath: Map<string, Run[]>;
   /** Why a record could not be read. */
   failure?: unknown;
 }
 
+export interface Match {
+  /** The length of the output. */
+  bytes: number;
+  records: readonly string[];
+  runs(): Promise<Runs>;
+}
+
+function movedPathOf({ output, store }: UndoSummary, record: string): string {
+  const folder = dirname(dirname(dirname(record)));
+  if (output.path === STDOUT || (store === undefined && isInside(output.path, folder))) return output.path;
+  return join(folder, relative(dirname(store ?? output.path), output.path));
+}
+
 async function readRuns(records: readonly string[]): Promise<Runs> {
-  const runs: Runs = { all: new Map(), byPath: new Map() };
+  const runs: Runs = { all: [], byPath: new Map() };
   for (const record of records) {
     try {
-      const found = await withRecord(record, ({ input, output }) => ({ input, output, record }));
-      for (const inputs of [runs.all, ensure(runs.byPath, found.output.path, (): Inputs => new Map())])
-        if (inputs.size < MAX_CHOICES) ensure(inputs, found.input.sha256, () => found);
+      const summary = await withRecord(record, (summary) => summary);
+      const { input, output, sessionId, relabelled } = summary;
+      const movedPath = movedPathOf(summary, record);
+      const run = { input, output, sessionId, relabelled, record, movedPath, time: statSync(record).mtimeMs };
+      runs.all.push(run);
+      for (const path of new Set([output.path, movedPath])) if (path !== STDOUT) pushTo(runs.byPath, path, run);
     } catch (error) {
       runs.failure ??= error;
     }
@@ -45,6 +69,7 @@ export class UndoIndex {
   /** Record paths by the output's length, in rising order, and then by its hash. */
   readonly #outputs = new Map<number, Map<string, string[]>>();
   readonly #runs = new Map<readonly string[], Promise<Runs>>();
+  #stdoutLengths: Promise<number[]> | undefined;
 
   /** With several stores in one index, a file is read once for all of them. */
   constructor(stores: string | readonly string[]) {
@@ -58,16 +83,32 @@ export class UndoIndex {
     }
   }
 
-  /** The records whose output is all of `source` or, with `grown`, the longest start of it. */
-  match(source: Source, grown: boolean): { bytes: number; runs(): Promise<Runs> } | undefined {
-    const [bytes, records] = [...this.#matches(source, grown ? this.#seamsIn(source) : [source.size])].at(-1) ?? [0];
-    return records && { bytes, runs: () => ensure(this.#runs, records, () => readRuns(records)) };
+  /** The outputs that `source` starts with, among those of the given lengths, which must rise. */
+  matches(source: Source, lengths: Iterable<number>): Match[] {
+    return [...this.#matches(source, lengths)].map(([bytes, records]) => ({
+      bytes,
+      records,
+      runs: () => ensure(this.#runs, records, () => readRuns(records)),
+    }));
+  }
+
+  /** The outputs that `source` is, with more appended. */
+  grownMatches(source: Source): Match[] {
+    return this.matches(source, this.#seamsIn(source));
   }
 
   /** Every record whose output is `source` or a start of it, the longest first. None is opened. */
   recordsFor(source: Source): string[] {
     const matches = [...this.#matches(source, [...this.#seamsIn(source), source.size])];
     return matches.reverse().flatMap(([, records]) => records);
+  }
+
+  /** The lengths of the outputs that went to stdout, in rising order. This opens every record, once. */
+  stdoutLengths(): Promise<number[]> {
+    this.#stdoutLengths ??= readRuns([...this.#outputs.values()].flatMap((byHash) => [...byHash.values()].flat())).then(
+      ({ all }) => [...new Set(all.flatMap(({ output }) => (output.path === STDOUT && output.bytes) || []))],
+    );
+    return this.#stdoutLengths;
   }
 
   *#matches(source: Source, lengths: Iterable<number>): Generator<[bytes: number, records: string[]]> {
@@ -96,28 +137,5 @@ export class UndoIndex {
 
 /** Whether `source` is exactly the output of a run. */
 export function hasRecord(source: Source, indexes: readonly UndoIndex[]): boolean {
-  return indexes.some((index) => index.match(source, false));
-}
-
-/** The undo record for `source`, which was read from `path`, or undefined if there is none. */
-export async function findRecord(
-  source: Source,
-  path: string,
-  indexes: readonly UndoIndex[],
-): Promise<FoundRecord | undefined> {
-  // Most files have not grown, and then the other records of a large store need no look.
-  const exact = indexes.flatMap((index) => index.match(source, false) ?? []);
-  const matches = exact.length > 0 ? exact : indexes.flatMap((index) => index.match(source, true) ?? []);
-  const longest = Math.max(...matches.map(({ bytes }) => bytes));
-  const runs = await Promise.all(matches.filter(({ bytes }) => bytes === longest).map((match) => match.runs()));
-
-  const recorded = runs.flatMap(({ byPath }) => [...(byPath.get(path)?.values() ?? [])]);
-  const failure = runs.find((each) => each.failure)?.failure;
-  if (recorded.length === 0 && failure) throw failure;
-  const candidates = recorded.length > 0 ? recorded : runs.flatMap(({ all }) => [...all.values()]);
-  if (new Set(candidates.map(({ input }) => input.sha256)).size <= 1) return candidates[0];
-  const choices = candidates.map(({ input, record }) => `${record} (from ${input.path})`).join(", ");
-  throw new CtxwinError(
-    `different inputs gave this same output, so nothing was restored. Move away all but one of: ${choices}${candidates.length < MAX_CHOICES ? "" : ", and any others whose names start alike"}.`,
-  );
+  return indexes.some((index) => index.matches(source, [source.size]).length > 0);
 }

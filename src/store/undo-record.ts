@@ -30,8 +30,10 @@ export interface UndoSummary {
   spills: string[];
   /** The id that a fork was given. */
   sessionId?: string;
-  /** Set where `restore` only gave its result another id. That is no run to undo, but it hides the one before. */
+  /** Set where `restore` only gave an earlier run's output another id or place. It is undone together with that run. */
   relabelled?: boolean;
+  /** Where the store lay, which shows where the output is once their folder has moved. Older records lack it. */
+  store?: string;
 }
 
 /** What a record's name tells, so that `restore` can choose one without opening any. */

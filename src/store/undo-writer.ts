@@ -25,9 +25,9 @@ export class UndoWriter {
     this.#entries.copy(read, start, end);
   }
 
-  finish(facts: Omit<UndoSummary, "rounds" | "spills">, durable: boolean): void {
+  finish(facts: Omit<UndoSummary, "rounds" | "spills" | "store">, durable: boolean): void {
     this.#entries.flush();
-    const summary = { ...facts, rounds: [this.#sink.size], spills: [...this.store.used] };
+    const summary = { ...facts, rounds: [this.#sink.size], spills: [...this.store.used], store: this.store.directory };
     writeSummary(this.#sink, summary);
     this.#file?.finish({ durable });
     const path = this.store.stageRecord(recordName(summary), this.#sink.size);

@@ -2,11 +2,13 @@ import { readdirSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { ensure, pushTo } from "../collections.js";
 import { isExpected } from "../errors.js";
-import { isInside, statOf } from "../io/paths.js";
-import { type Source, sha256Of } from "../io/source.js";
+import { isInside, readPlain, statOf } from "../io/paths.js";
+import { memorySource, sliceOf } from "../io/source.js";
 import { TEMP_PREFIX } from "../io/staged-file.js";
 import { ABANDONED_AFTER_MS, type Unneeded } from "./clean.js";
-import { chainOf, readEach, spillsNamedIn } from "./references.js";
+import { startsWith } from "./find-run.js";
+import { hasOwnText } from "./own-text.js";
+import { chainOf, filesBelow, gitHistoryOf, readEach, spillsNamedIn, type Unsearched } from "./references.js";
 import type { UndoIndex } from "./undo-index.js";
 import { listRecords, type UndoSummary, withRecord } from "./undo-record.js";
 
@@ -16,7 +18,6 @@ type Run = UndoSummary & { record: string };
 export interface Scope {
   /** Real paths. */
   roots: readonly string[];
-  files(): string[];
   /** The records of every store there, since a chain of runs may lead through several. */
   index(): UndoIndex;
 }
@@ -61,42 +62,85 @@ function keepEarlier(runs: readonly Run[], kept: Set<Run>): void {
   }
 }
 
-const isInputOf = ({ input }: Run, source: Source): boolean =>
-  input.bytes <= source.size && sha256Of(source, input.bytes) === input.sha256;
+/** What the files in a scope show. */
+interface Evidence extends Unsearched {
+  /** The records and spills that some file uses. */
+  records: Set<string>;
+  spills: Set<string>;
+  /** The spills named in text that no record matches, such as an output that was edited or put inside another file. */
+  straySpills: Set<string>;
+  hasStrayStubs: boolean;
+  /** The runs whose output lies in its place, but was edited. With the edit taken back, it could be restored. */
+  edited: Run[];
+}
+
+async function search(runs: readonly Run[], scope: Scope): Promise<Evidence> {
+  const index = scope.index();
+  const byPath = new Map<string, Run[]>();
+  for (const run of runs) pushTo(byPath, run.output.path, run);
+  const [records, spills, straySpills] = [new Set<string>(), new Set<string>(), new Set<string>()];
+  const edited: Run[] = [];
+  let hasStrayStubs = false;
+  // An output may lie where no search goes.
+  const files = new Set([...filesBelow(scope.roots), ...[...byPath.keys()].filter((path) => statOf(path)?.isFile())]);
+  const unsearched = await readEach(files, async (source, path) => {
+    const chain = await chainOf(source, index);
+    for (const record of chain.records) records.add(record);
+    for (const name of chain.spills) spills.add(name);
+    const rest = sliceOf(source, chain.coveredBytes);
+    for (const name of spillsNamedIn(rest)) straySpills.add(name);
+    hasStrayStubs ||= hasOwnText(rest);
+    const written = byPath.get(path) ?? [];
+    const isKnown = chain.coveredBytes === source.size || written.some(({ input }) => startsWith(source, input));
+    if (!isKnown) edited.push(...written);
+  });
+  return { ...unsearched, records, spills, straySpills, hasStrayStubs, edited };
+}
+
+/** Adds the spills that those in `names` point at, as a result does that quoted a stub. */
+function addNested(names: Set<string>, stores: readonly string[]): void {
+  for (const store of stores) {
+    const present = new Set(readdirSync(store));
+    for (const name of names) {
+      const content = present.has(name) && readPlain(join(store, name));
+      if (content) for (const nested of spillsNamedIn(memorySource(content))) names.add(nested);
+    }
+  }
+}
 
 /**
  * The records and spills that no file in `scope` needs. Whatever is in doubt stays: the record of an output that went
- * elsewhere or was edited, a spill that no record lists, and everything if a file is among the `unread`.
+ * elsewhere, was edited or is in git, a spill that no record lists, and everything if a file could not be searched.
  */
-export async function findUnneeded(stores: readonly string[], scope: Scope): Promise<Unneeded & { unread: string[] }> {
+export async function findUnneeded(stores: readonly string[], scope: Scope): Promise<Unneeded & Unsearched> {
+  const nothing = { records: new Set<string>(), spills: new Set<string>(), unread: [], opaque: [] };
   // In this order, a run is either not listed, or seen to be in progress, or done before its output is looked for.
   const runs = await runsIn(stores);
+  if (runs.length === 0) return nothing;
   const isInReach = reachOf(scope);
   const doubtful = new Set(runs.filter((run) => !isInReach(run)));
-  const index = scope.index();
-
-  const byPath = new Map<string, Run[]>();
-  for (const run of runs) if (!doubtful.has(run)) pushTo(byPath, run.output.path, run);
-  const [needed, named, strays] = [new Set<string>(), new Set<string>(), new Set<string>()];
-  // An output may lie where no walk goes.
-  const files = new Set(
-    runs.length > 0 ? [...scope.files(), ...[...byPath.keys()].filter((path) => statOf(path)?.isFile())] : [],
+  const found = await search(
+    runs.filter((run) => !doubtful.has(run)),
+    scope,
   );
-  const unread = await readEach(files, async (source, path) => {
-    const chain = await chainOf(source, index);
-    for (const record of chain) needed.add(record);
-    for (const name of spillsNamedIn(source)) (chain.size > 0 ? named : strays).add(name);
-    // With its edit taken back, an output could be restored again. One that is its input again has been.
-    const written = chain.size > 0 ? [] : (byPath.get(path) ?? []);
-    if (!written.some((run) => isInputOf(run, source))) for (const run of written) doubtful.add(run);
-  });
+  if (found.unread.length > 0) return { ...nothing, unread: found.unread };
 
-  for (const run of runs) if (run.spills.some((name) => strays.has(name))) doubtful.add(run);
+  const isInGit = gitHistoryOf(scope.roots);
+  // Stubs without pointers do not tell which run wrote them.
+  const mayHaveStrayed = ({ spills }: Run): boolean =>
+    spills.length === 0 ? found.hasStrayStubs : spills.some((name) => found.straySpills.has(name));
+  const unused = runs.filter(({ record }) => !found.records.has(record));
+  for (const run of unused) if (mayHaveStrayed(run) || isInGit(run.output.path)) doubtful.add(run);
+  for (const run of found.edited) if (!found.records.has(run.record)) doubtful.add(run);
   keepEarlier(runs, doubtful);
-  const unneeded = unread.length > 0 ? [] : runs.filter((run) => !doubtful.has(run) && !needed.has(run.record));
+  const unneeded = unused.filter((run) => !doubtful.has(run));
+  if (unneeded.length === 0) return nothing;
+  if (found.opaque.length > 0) return { ...nothing, opaque: found.opaque };
+
+  addNested(found.spills, stores);
   return {
+    ...nothing,
     records: new Set(unneeded.map(({ record }) => record)),
-    spills: new Set(unneeded.flatMap(({ spills }) => spills).filter((name) => !named.has(name))),
-    unread,
+    spills: new Set(unneeded.flatMap(({ spills }) => spills).filter((name) => !found.spills.has(name))),
   };
 }

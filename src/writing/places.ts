@@ -3,7 +3,7 @@ import { ensure, memoised } from "../collections.js";
 import type { Format } from "../formats/shared/format.js";
 import { STDOUT } from "../io/output.js";
 import { COPY_MARKS, isStream, realTarget, withoutZst } from "../io/paths.js";
-import { folderOf, prefixFor, storesFor } from "../store/locate.js";
+import { folderOf, formerStoresOf, prefixFor, storesFor } from "../store/locate.js";
 import { UndoIndex } from "../store/undo-index.js";
 import { STORE_NAME } from "../transcript/spill-names.js";
 import type { Job, Settings } from "./job.js";
@@ -43,5 +43,6 @@ const indexesOf = memoised((_: Settings) => new Map<string, UndoIndex>());
 /** The undo records of every store that may belong to the file at `path`. */
 export function recordsNear(path: string, settings: Settings): UndoIndex[] {
   const indexes = indexesOf(settings);
-  return storesFor(path, settings.spillDir).map((store) => ensure(indexes, store, () => new UndoIndex(store)));
+  const stores = new Set([...storesFor(path, settings.spillDir), ...formerStoresOf(path)]);
+  return [...stores].map((store) => ensure(indexes, store, () => new UndoIndex(store)));
 }

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Agent } from "../agents/agent.js";
+import { CompanionCopies } from "../agents/companions.js";
 import { agentFor } from "../agents/index.js";
 import { CtxwinError, NotATranscriptError } from "../errors.js";
 import type { Format, Session } from "../formats/shared/format.js";
@@ -22,6 +23,7 @@ export class Target {
   readonly inPlace: boolean;
   readonly #forks: boolean;
   readonly #warnings: string[] = [];
+  #companions: CompanionCopies | undefined;
   #resumable: { agent: Agent; id: string; session: Session } | undefined;
 
   constructor(
@@ -41,9 +43,29 @@ export class Target {
     if (this.#forks && format?.isSession) this.path = this.path.replace(/\.gz$/, "");
     const gzip = this.inPlace ? input.packing === "gzip" : this.path.endsWith(".gz");
     const replacing = this.inPlace ? input.stats : undefined;
-    this.output = settings.dryRun
-      ? nullOutput()
-      : openOutput(this.path, { mode: input.mode & modeFor(this.path, [job.path]), gzip, replacing });
+    const mode = input.mode & modeFor(this.path, [job.path]);
+    const file = settings.dryRun ? nullOutput() : openOutput(this.path, { mode, gzip, replacing });
+    this.output = this.#withCompanions(file);
+  }
+
+  /** A fork's copies of its parent's folders appear with its file, or not at all. */
+  #withCompanions(file: Output): Output {
+    return {
+      sink: file.sink,
+      finish: async () => {
+        if (!this.settings.dryRun) this.#companions?.stage();
+        return (await file.finish()) + (this.#companions?.bytes ?? 0);
+      },
+      commit: async (path) => {
+        this.#companions?.publish();
+        await file.commit(path);
+        this.#companions?.keep();
+      },
+      close: () => {
+        file.close();
+        this.#companions?.close();
+      },
+    };
   }
 
   /** Call once the transcript has been read. A fork of a session gets its name and id here. */
@@ -53,6 +75,13 @@ export class Target {
     if (agent && session?.resumable) {
       if (this.#forks) this.newId = agent.forkId?.(session.id ?? "", randomUUID()) ?? randomUUID();
       if (this.newId) this.path = join(dirname(path), agent.fileName(this.newId, new Date(), path));
+      if (this.newId && session.id) {
+        const [parent, fork] = [
+          { path: resolve(path), id: session.id },
+          { path: resolve(this.path), id: this.newId },
+        ];
+        this.#companions = new CompanionCopies(agent, parent, fork);
+      }
       this.#resumable = { agent, session, id: this.newId ?? session.id ?? basename(path, ".jsonl") };
     }
     const { closing } = this.settings;

@@ -1,7 +1,9 @@
 import { cpSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { Progress } from "../../src/io/progress.js";
 import { memorySource } from "../../src/io/source.js";
-import { findRecord, UndoIndex } from "../../src/store/undo-index.js";
+import { findRun } from "../../src/store/find-run.js";
+import { UndoIndex } from "../../src/store/undo-index.js";
 import { fixture, toJsonl } from "../support/files.js";
 import { CHAT, chatOf, exchange, fixtureText, PROMPT, STORE, Workdir } from "../support/workdir.js";
 
@@ -74,6 +76,8 @@ test("of two inputs with one output the recorded path wins, and a tie is refused
   expect([dir.read("a.jsonl"), dir.read("b.jsonl")]).toEqual([TURN, TURN]);
   for (const name of ["a", "b"]) expect(dir.ok(`restore ${name}.jsonl`).stdout).toBe(original(name));
   renameSync(dir.path("a.jsonl"), dir.path("c.jsonl"));
+  expect(dir.ok("restore c.jsonl").stdout).toBe(original("a"));
+  rmSync(dir.path("b.jsonl"));
   dir.refuses("restore c.jsonl --in-place", /different inputs gave this same output.*from .*[ab]\.jsonl/);
 });
 
@@ -85,18 +89,22 @@ test("a dataset that was compacted in pieces, through pipes, comes back whole", 
   const outputs = pieces.map((input) => dir.ok("compact --keep-last 0", { input }).stdout);
   expect(outputs.join("").match(/moved to/g)).toHaveLength(3);
   expect(dir.ok("restore", { input: outputs.join("") }).stdout).toBe(pieces.join(""));
-  const withGap = outputs.join(toJsonl([{ messages: [PROMPT] }]));
-  expect(dir.ok("restore", { input: withGap }).stderr).toContain("still compacted");
+  const unchanged = toJsonl([{ messages: [PROMPT] }]);
+  const withGaps = (texts: string[]) => ["", ...texts, ""].join(unchanged);
+  expect(dir.ok("restore", { input: withGaps(outputs) }).stdout).toBe(withGaps(pieces));
+  dir.refuses("restore", "joined from pieces", { input: outputs.join("").replace('"content":"b"', '"content":"B"') });
 });
 
-test("a store is listed once, and a record read once, however many files are looked up", async () => {
+test("a store is listed once, however many files are looked up", async () => {
   const { dir, record } = compacted();
   const indexes = [new UndoIndex(dir.path(STORE))];
-  const find = async (tail: string) =>
-    (await findRecord(memorySource(Buffer.from(dir.read("a.jsonl") + tail)), "b.jsonl", indexes))?.record;
-  expect(await find("")).toBe(dir.path(record));
+  const find = (tail: string) => {
+    const source = memorySource(Buffer.from(dir.read("a.jsonl") + tail));
+    return findRun({ source, path: dir.path("a.jsonl"), indexes, progress: new Progress() });
+  };
+  expect(await find("")).toMatchObject({ run: { record: dir.path(record) } });
   rmSync(dir.path(STORE), { recursive: true });
-  expect(await find(TURN)).toBe(dir.path(record));
+  expect(await find(TURN)).toMatchObject({ run: { record: dir.path(record) } });
 });
 
 test("a walk skips files that were never compacted", () => {

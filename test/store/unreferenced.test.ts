@@ -1,6 +1,7 @@
+import { execFileSync } from "node:child_process";
 import { renameSync, rmSync, symlinkSync } from "node:fs";
-import { gzipSync } from "node:zlib";
-import { expect, test } from "vitest";
+import { brotliCompressSync, gzipSync } from "node:zlib";
+import { describe, expect, test } from "vitest";
 import { CODEX_DAY, homeWithSessions } from "../sessions/home.js";
 import { runWith } from "../support/faults.js";
 import { toJsonl } from "../support/files.js";
@@ -58,6 +59,60 @@ test.each<[string, (dir: Workdir) => unknown]>([
   await change(dir);
   for (const place of ["logs", "logs/large_tool_results"])
     expect(removedBy(dir, `${place} --unreferenced`)).toMatchObject({ bytes: 0 });
+});
+
+describe("keeps the record of a run without spills, if its output", () => {
+  const TAR_HEAD = Buffer.concat([Buffer.alloc(257, "a"), Buffer.from("ustar\0"), Buffer.alloc(249)]);
+  const git = (dir: Workdir, args: string) =>
+    execFileSync("git", `-c user.name=a -c user.email=a@example.com ${args}`.split(" "), { cwd: dir.cwd });
+
+  test.each<[string, (dir: Workdir) => unknown]>([
+    [
+      "is in a tar.gz",
+      (dir) => move(dir, "logs/old.tgz", (text) => gzipSync(Buffer.concat([TAR_HEAD, Buffer.from(text)]))),
+    ],
+    ["is packed in an unknown way", (dir) => move(dir, "logs/a.br", (text) => brotliCompressSync(text))],
+    ["was saved as UTF-16", (dir) => move(dir, "logs/b.txt", (text) => Buffer.from(text, "utf16le"))],
+    ["is a string in another file", (dir) => move(dir, "logs/all.json", (text) => JSON.stringify({ text }))],
+    ["was joined to another file", (dir) => move(dir, "logs/all.jsonl", (text) => TURN + text)],
+    ["was moved into the store", (dir) => move(dir, "logs/large_tool_results/old/a.jsonl")],
+    [
+      "is in a linked folder",
+      (dir) => {
+        move(dir, "cold/a.jsonl");
+        symlinkSync("../cold", dir.path("logs/old"));
+        symlinkSync("../logs", dir.path("cold/back"));
+      },
+    ],
+    [
+      "is in git's history",
+      (dir) => {
+        for (const args of ["init -q", "add logs", "commit -qm logs", `rm -q ${A}`]) git(dir, args);
+      },
+    ],
+  ])("%s", async (_, change) => {
+    const dir = new Workdir({ [A]: ORIGINAL });
+    await run("compact", dir.path(A), { to: "in-place", policy: { prune: { keepLast: 0 }, spills: false } });
+    change(dir);
+    expect(removedBy(dir)).toMatchObject({ bytes: 0 });
+  });
+});
+
+test("names an archive that keeps it from freeing anything, and is not held up by an image", async () => {
+  const dir = await compacted();
+  move(dir, "logs/shot.png", () => Buffer.from("89504e470d0a1a0a0000000d", "hex"));
+  dir.write("logs/old.zip", Buffer.from("504b030414000000", "hex"));
+  expect(dir.ok("clean logs --unreferenced").stderr).toMatch(/everything was kept, since \S+old\.zip may hold/);
+  rmSync(dir.path("logs/old.zip"));
+  expect(removedBy(dir)).toMatchObject({ undoRecords: 1, spills: 1 });
+});
+
+test("keeps a spill that only another spill points at", async () => {
+  const dir = await compacted();
+  dir.write("logs/b.jsonl", chatOf(exchange("cat", dir.read(A))));
+  await compact(dir, "logs/b.jsonl", 0);
+  rmSync(dir.path(A));
+  expect(removedBy(dir)).toMatchObject({ spills: 0 });
 });
 
 test("keeps it for an output that went to stdout, and keeps spills that no run lists", () => {
