@@ -15,6 +15,7 @@ import {
 import { addHelp, type HelpText } from "./help.js";
 import { policyFlags } from "./options.js";
 import { runCommand } from "./run-command.js";
+import { addServeCommand } from "./serve-command.js";
 import { addUpkeepCommands } from "./upkeep-commands.js";
 
 interface TranscriptCommand extends HelpText {
@@ -141,6 +142,7 @@ export function buildProgram(finish: (exitCode: number) => void): Command {
   }
 
   addShowCommand(program, finish);
+  addServeCommand(program);
   addUpkeepCommands(program);
   return program;
 }

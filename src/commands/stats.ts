@@ -1,4 +1,5 @@
 import { addNumbers, ensure, sumOf } from "../collections.js";
+import { NO_BILL, replayBill } from "../engine/bill-replay.js";
 import type { Progress } from "../io/progress.js";
 import type { Conversation } from "../layouts/conversations.js";
 import { planCompaction } from "../passes/index.js";
@@ -26,7 +27,7 @@ const nothingGathered = (): Gathered => ({
   sizes: new Map(),
   largest: [],
   unsentBytes: { records: 0, copies: 0, history: 0 },
-  presets: PRESETS.map((name) => ({ name, tokensSaved: 0, bytesSaved: 0 })),
+  presets: PRESETS.map((name) => ({ name, tokensSaved: 0, bytesSaved: 0, ...NO_BILL })),
 });
 
 export async function statsOfFile({ job, settings, input: { source }, progress, startWorkers }: Run): Promise<Outcome> {
@@ -66,7 +67,9 @@ export function statsGatherer(
     const { outline: source, format } = conversation;
     const prefix = ensure(prefixes, format.isSession, () => storePlace(job, settings, format).prefix);
     for (const [index, preset] of stats.presets.entries()) {
-      const plan = planCompaction({ policy: policies[index] as Policy, source, count: context.count, prefix });
+      const planning = { policy: policies[index] as Policy, source, count: context.count, prefix };
+      const plan = planCompaction(planning);
+      addNumbers(preset, replayBill(plan, planning, format.isSession));
       preset.tokensSaved += totalTokens(source) - totalTokens(plan.outline);
       if (tally.detail && index === 0) addDetail(tally.detail, source, plan);
       await records.write(

@@ -2,8 +2,9 @@ import { type EngineContext, measuringFor } from "../engine/context.js";
 import type { Editable } from "../engine/repair.js";
 import { CtxwinError } from "../errors.js";
 import type { Format } from "../formats/shared/format.js";
-import type { RecordView } from "../json/change.js";
+import type { Change, RecordView } from "../json/change.js";
 import { objectView, patch, plain } from "../json/patch.js";
+import { changedSource, newSource, sourceTextOf, sourceView } from "../json/source-text.js";
 import type { Plan } from "../passes/plan.js";
 import { detectFormat } from "../reading/detect.js";
 import { formatNamed } from "../reading/formats.js";
@@ -78,13 +79,19 @@ export class MessageList<Message> implements Editable<Transcript> {
     const { messages, transcript } = this;
     const rewrite = plan.edits.length > 0 ? new Rewrite(transcript, plan, viewOf(messages), spill) : undefined;
     const { instances } = transcript.format;
-    const revive = (value: unknown): unknown => instances?.create(plain(value), messages) ?? plain(value);
-    const finish = (copy: unknown): unknown => instances?.edited(copy) ?? copy;
+    const revive = (value: unknown): unknown =>
+      sourceTextOf(messages[0]) ? newSource(value) : (instances?.create(plain(value), messages) ?? plain(value));
+    const changed = (message: unknown, changes: readonly Change[]): unknown => {
+      const text = sourceTextOf(message);
+      if (text) return changedSource(text, changes);
+      const copy = patch(message, changes);
+      return instances?.edited(copy) ?? copy;
+    };
     const edited: Edited<unknown> = { messages: [], lines: [] };
     for (const row of transcript.outline.rows) {
       const { before = [], changes = [], after = [] } = rewrite?.outcome(row) ?? {};
       const message = messages[row.start];
-      const own = changes === "drop" ? [] : [changes.length > 0 ? finish(patch(message, changes)) : message];
+      const own = changes === "drop" ? [] : [changes.length > 0 ? changed(message, changes) : message];
       for (const each of [...before.map(revive), ...own, ...after.map(revive)]) {
         edited.messages.push(each);
         edited.lines.push(this.originalLine(row.line));
@@ -113,5 +120,8 @@ export class MessageList<Message> implements Editable<Transcript> {
 }
 
 function viewOf(messages: readonly unknown[]): (row: Row) => RecordView {
-  return (row) => objectView(messages[row.start]);
+  return ({ start }) => {
+    const text = sourceTextOf(messages[start]);
+    return text ? sourceView(text) : objectView(messages[start]);
+  };
 }

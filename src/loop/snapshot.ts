@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { sourceTextOf } from "../json/source-text.js";
 import type { JsonObject } from "../json/value.js";
 
 // The loop keeps copies of the caller's messages, so that it notices when one is edited in place.
@@ -24,6 +25,8 @@ export function snapshot<Value>(value: Value): Value {
 export function isSame(a: unknown, b: unknown): boolean {
   if (a === b) return true;
   if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) return Object.is(a, b);
+  // Two texts can parse to the same value, as big integers do.
+  if (sourceTextOf(a)) return sourceTextOf(a) === sourceTextOf(b);
   if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, at) => isSame(item, b[at]));
   if (isOpaque(a) || Array.isArray(b)) return isDeepStrictEqual(a, b);
   const [keys, otherKeys] = [Object.keys(a), Object.keys(b)];

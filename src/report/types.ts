@@ -1,3 +1,4 @@
+import type { ReplayedBill } from "../engine/bill-replay.js";
 import type { Fix } from "../engine/repair.js";
 import type { Finding } from "../rules/check.js";
 
@@ -47,7 +48,10 @@ export interface Stats {
   largest: { path?: string; line: number; tool: string; tokens: number; callId?: string }[];
   /** Bytes that never reach the model. */
   unsentBytes: { records: number; copies: number; history: number };
-  presets: { name: string; tokensSaved: number; bytesSaved: number }[];
+  /** A finished report has `billShare`, the loop's bill over the uncompacted one, wherever a request was sent. */
+  presets: ({ name: string; tokensSaved: number; bytesSaved: number; billShare?: number } & ReplayedBill)[];
+  /** What the bills are, and what they leave out. */
+  billNote?: string;
 }
 
 /** The context's size as the agent's client shows it: the recorded figure, and that figure less what was cut. */
