@@ -1,34 +1,34 @@
-import type { Proposal, Reason } from "../transcript/edits.js";
-import { type Outline, partsOf, tokensOf } from "../transcript/outline.js";
+import type { Proposal } from "../transcript/edits.js";
+import { type Outline, partsOf } from "../transcript/outline.js";
 import { essentialsOf } from "./essentials.js";
 import { evict, evictOver, unseenResults } from "./evict.js";
 import { fold, foldEdits, foldsOf } from "./fold.js";
 import { inputs, moveInputsOf } from "./inputs.js";
-import type { Pass, PassContext } from "./pass.js";
+import { type Cuts, creditedTo, type Pass, type PassContext, savesTokens, TO_FIT } from "./pass.js";
+import { excerptPastes } from "./pastes.js";
 import { prune, stubEdit } from "./prune.js";
 import { dropOldReasoning, reasoning } from "./reasoning.js";
 import { type Stale, staleResults } from "./stale.js";
+import { tierCuts } from "./tiers.js";
+import { window } from "./window.js";
 
 // What a budget may cut while all prose stays.
 
-export const TO_FIT: Reason = { kind: "budget" };
 /** The results that an agent is working from. */
 const NEWEST = 3;
 
 /** Leaves room for a pointer's whole preview. */
 export const LAST_RESORT_CHARS = 2000;
 
-/** A step's cuts, oldest first. */
-export interface Cuts {
-  length: number;
-  first(count: number): Proposal[];
-}
-
 export interface Step {
   /** What its edits are credited to. */
   pass: Pass;
   cuts(outline: Outline, context: PassContext): Cuts;
 }
+
+/** A model learns all of a training row but its results, so anything else is cut only where the user asked for that. */
+export const mayUse = (pass: Pass, { policy }: PassContext): boolean =>
+  !policy.dataset || pass === evict || pass === prune || pass.isOn?.(policy) === true;
 
 /** The results that the model has seen, apart from the `newest`. Tools' own counts do not hold against a budget. */
 function seenResults(outline: Outline, { policy }: PassContext, newest: number): Stale[] {
@@ -38,9 +38,6 @@ function seenResults(outline: Outline, { policy }: PassContext, newest: number):
   const kept = new Set(results.slice(Math.max(0, results.length - newest)));
   return staleResults(outline, { ...policy, step: 1, prune }, 0).filter(({ result }) => !kept.has(result));
 }
-
-const savesTokens = (outline: Outline, edit: Proposal): boolean =>
-  (edit.op !== "stub" && edit.op !== "inputs") || edit.tokens < tokensOf(outline, edit.part);
 
 function oneByOne(pass: Pass, run: Pass["run"]): Step {
   const cuts: Step["cuts"] = (outline, context) => {
@@ -78,9 +75,18 @@ const folding = (newest: number): Step => ({
   },
 });
 
+const ageing: Step = {
+  pass: prune,
+  cuts(outline, context) {
+    const mayFold = context.policy.fold !== false && mayUse(fold, context);
+    return tierCuts(outline, seenResults(outline, context, NEWEST), context, { newest: NEWEST, mayFold });
+  },
+};
+
 /** From the least loss to the most. */
 export const STEPS: readonly Step[] = [
   oneByOne(evict, evict.run),
+  ageing,
   pruning(NEWEST),
   movingInputs(NEWEST),
   droppingReasoning,
@@ -89,18 +95,32 @@ export const STEPS: readonly Step[] = [
   movingInputs(0),
 ];
 
-/** Where nothing else reaches the budget, and the user has set no eviction limit: a preview beats no output at all. */
-export function previewUnseen(outline: Outline, context: PassContext): Proposal[] {
+/** Unless the user has set an eviction limit, a preview is better than no output at all. */
+function previewUnseen(outline: Outline, context: PassContext): Proposal[] {
   if (!context.policy.evict.asNeeded) return [];
   const previews = evictOver(LAST_RESORT_CHARS, unseenResults(outline), outline, context);
   return previews.map((edit) => ({ ...edit, reason: TO_FIT }));
 }
 
-/** The very last resort: stubs for skills and rule files, the largest first. */
-export function moveInstructions(outline: Outline, context: PassContext): Proposal[] {
+/** Stubs for skills and rule files, the largest first. */
+function moveInstructions(outline: Outline, context: PassContext): Proposal[] {
   return [...essentialsOf(outline.messages, context.policy)]
     .flatMap(([result, essential]) => (essential === "instructions" && !result.uneditable ? [result] : []))
     .sort((a, b) => b.tokens - a.tokens)
     .flatMap((result) => stubEdit(result, context, { kind: "instructions" }) ?? [])
     .filter((edit) => savesTokens(outline, edit));
 }
+
+function moveNewestInputs(outline: Outline, context: PassContext): Proposal[] {
+  const essentials = essentialsOf(outline.messages, context.policy);
+  const newest = unseenResults(outline).map((result) => ({ result, isProtected: essentials.has(result) }));
+  return moveInputsOf(newest, context, TO_FIT).filter((edit) => savesTokens(outline, edit));
+}
+
+/** What may go where dropping every old turn is not enough, from the least loss to the most. */
+export const lastResorts = (outline: Outline, context: PassContext): Proposal[] => [
+  ...creditedTo(inputs, mayUse(inputs, context) ? moveNewestInputs(outline, context) : []),
+  ...creditedTo(evict, previewUnseen(outline, context)),
+  ...creditedTo(evict, mayUse(window, context) ? excerptPastes(outline.messages, context) : []),
+  ...creditedTo(prune, moveInstructions(outline, context)),
+];

@@ -3,24 +3,16 @@ import { applyEdits, isReplacement, type Proposal } from "../transcript/edits.js
 import { type Outline, type Part, tokensOf, totalTokens } from "../transcript/outline.js";
 import { budgetFor, budgetText, hasBudget } from "../transcript/size-limits.js";
 import { GAP_NOTE } from "../transcript/stubs.js";
-import { moveInstructions, previewUnseen, STEPS } from "./budget-steps.js";
+import { lastResorts, mayUse, STEPS } from "./budget-steps.js";
 import { turnCuts } from "./drop-turns.js";
 import { evict } from "./evict.js";
-import type { Pass, PassContext } from "./pass.js";
+import { creditedTo, type Pass, type PassContext } from "./pass.js";
 import { excerptPastes } from "./pastes.js";
 import { mended } from "./plan.js";
-import { prune } from "./prune.js";
 import { window } from "./window.js";
-
-const creditedTo = ({ name }: Pass, edits: Proposal[]): Proposal[] =>
-  edits.map((edit) => Object.assign(edit, { pass: name }));
 
 const sizeOf = (outline: Outline, edits: readonly Proposal[], context: PassContext): number =>
   totalTokens(mended(applyEdits(outline, edits), context));
-
-/** A model learns all of a training row but its results, so anything else is cut only where the user asked for that. */
-const mayUse = (pass: Pass, { policy }: PassContext): boolean =>
-  !policy.dataset || pass === evict || pass === prune || pass.isOn?.(policy) === true;
 
 /** The deepest cut need not be the smallest: the note that fills a gap can outweigh the message that went. */
 function smallestCut(
@@ -59,9 +51,9 @@ function cutTo(limit: number, start: Outline, context: PassContext): Proposal[] 
   }
 
   if (!mayUse(window, context)) return taken;
-  const { trial, final } = turnCuts(outline, context);
+  const { length, trial, final } = turnCuts(outline, context);
   const noteTokens = context.count(GAP_NOTE);
-  const most = smallestCut(trial, sizeAfter, outline.messages.length, noteTokens);
+  const most = smallestCut(trial, sizeAfter, length, noteTokens);
   return taken.concat(creditedTo(window, most === 0 ? [] : final(leastThat((count) => fits(trial(count)), most))));
 }
 
@@ -116,16 +108,10 @@ export const budget: Pass = {
       return pastes.length > 0 ? cutAfter(pastes, limit, outline, context) : putBack(edits, limit, outline, context);
     }
 
-    const previews = previewUnseen(outline, context);
-    const resorts = [
-      ...creditedTo(evict, previews.concat(mayUse(window, context) ? excerptPastes(outline.messages, context) : [])),
-      ...creditedTo(prune, moveInstructions(outline, context)),
-    ];
+    const resorts = lastResorts(outline, context);
     if (resorts.length === 0) return edits;
-    const cutWith = (count: number): Proposal[] =>
-      cutAfter(resorts.slice(0, previews.length + count), limit, outline, context);
-    const fits = (count: number): boolean => sizeOf(outline, cutWith(count), context) <= limit;
-    const deeper = cutWith(fits(0) ? 0 : leastThat(fits, resorts.length - previews.length));
+    const cutWith = (count: number): Proposal[] => cutAfter(resorts.slice(0, count), limit, outline, context);
+    const deeper = cutWith(leastThat((count) => sizeOf(outline, cutWith(count), context) <= limit, resorts.length));
     return sizeOf(outline, deeper, context) < size ? deeper : edits;
   },
 };

@@ -2,11 +2,10 @@ import { mediaFilesOf, turnsText } from "../transcript/contents.js";
 import { insertNote, type Proposal } from "../transcript/edits.js";
 import { firstPart, isStanding, type Message, type Outline, type Part } from "../transcript/outline.js";
 import { spillName } from "../transcript/spill-names.js";
-import { turnsNote } from "../transcript/stubs.js";
+import { isFoldNote, turnsNote } from "../transcript/stubs.js";
 import { replyRuns } from "../transcript/turns.js";
-import { TO_FIT } from "./budget-steps.js";
 import { essentialsOf, irremovableParts } from "./essentials.js";
-import type { PassContext } from "./pass.js";
+import { type PassContext, TO_FIT } from "./pass.js";
 import { noteOnRound } from "./remove-results.js";
 import { outsideWindow } from "./window.js";
 
@@ -14,6 +13,8 @@ import { outsideWindow } from "./window.js";
 
 /** Stands in for the spill file's name while cuts are compared. No real name takes more tokens. */
 const COSTLIEST_NAME = "0a1b2c3d4e5f.txt";
+
+const isStored = ({ note }: Message): boolean => note === undefined;
 
 /** Whether the provider or the format ties the part to the others of its reply. */
 function isTied(part: Part): boolean {
@@ -43,7 +44,7 @@ function partsThatStay(outline: Outline, { policy }: PassContext): Set<Part> {
 /** The messages before the cut that lose a part, as they were before any pass. The note's file holds these. */
 function originals({ messages }: Outline, source: Outline, removed: ReadonlySet<Part>, end: number): Message[] {
   const left = new Set(messages.flatMap(({ parts }) => parts.filter((part) => !removed.has(part))));
-  const next = messages.slice(end).find(({ note }) => note === undefined);
+  const next = messages.slice(end).find(isStored);
   const sourceEnd = source.messages.findIndex(({ parts }) => next && parts.includes(firstPart(next)));
   return source.messages
     .slice(0, sourceEnd < 0 ? undefined : sourceEnd)
@@ -51,28 +52,36 @@ function originals({ messages }: Outline, source: Outline, removed: ReadonlySet<
 }
 
 export interface TurnCuts {
-  /** The edits that drop about `count` of the oldest messages, good only for measuring. */
+  length: number;
+  /** The first `count` cuts, good only for measuring. */
   trial(count: number): Proposal[];
   /** The same with the note's real file, which takes reading all that goes. */
   final(count: number): Proposal[];
 }
 
+/** The notes on folded calls go first, since they stand for ordinary output. Then whole turns go. Both oldest first. */
 export function turnCuts(outline: Outline, context: PassContext): TurnCuts {
   const { messages } = outline;
   const { prefix, source, policy } = context;
   const kept = partsThatStay(outline, context);
+  const oldest = (count: number): Message[] => {
+    const options = { maxMessages: Math.max(1, messages.length - count), keepFirst: policy.window.keepFirst };
+    return count > 0 ? outsideWindow(messages, { ...options, keepFirstPrompt: true }) : [];
+  };
 
   const cut = (count: number, isFinal: boolean): Proposal[] => {
-    const options = { maxMessages: Math.max(1, messages.length - count), keepFirst: policy.window.keepFirst };
-    const outside = outsideWindow(messages, { ...options, keepFirstPrompt: true });
-    const lost = outside.map(({ parts }) => parts.filter((part) => !kept.has(part))).filter(({ length }) => length > 0);
+    const [reach, turns] = [oldest(count), oldest(count - messages.length)];
+    const going = new Set([...turns, ...reach.filter(({ note = "" }) => isFoldNote(note))]);
+    const lost = [...going]
+      .map(({ parts }) => parts.filter((part) => !kept.has(part)))
+      .filter(({ length }) => length > 0);
     if (lost.length === 0) return [];
-    const end = messages.lastIndexOf(outside.at(-1) as Message) + 1;
+    const end = messages.lastIndexOf(reach.at(-1) as Message) + 1;
     const moved = isFinal && prefix !== null ? originals(outline, source, new Set(lost.flat()), end) : undefined;
     const file = moved ? spillName(turnsText(moved), "txt") : COSTLIEST_NAME;
     const text = turnsNote(file, context);
     // A note that this run inserted has no row of its own to go beside.
-    const last = outside.findLast(({ note }) => note === undefined);
+    const last = turns.findLast(isStored) ?? reach.findLast(isStored);
     const note = last
       ? noteOnRound(outline, messages.lastIndexOf(last), text, context.count)
       : insertNote(text, "user", "before", firstPart(messages[end] as Message), context.count);
@@ -82,5 +91,5 @@ export function turnCuts(outline: Outline, context: PassContext): TurnCuts {
       { ...note, reason: { kind: "turns-note" }, spill: moved && { kind: "turns", messages: moved, files } },
     ];
   };
-  return { trial: (count) => cut(count, false), final: (count) => cut(count, true) };
+  return { length: 2 * messages.length, trial: (count) => cut(count, false), final: (count) => cut(count, true) };
 }

@@ -103,9 +103,20 @@ function foldOf(run: Stale[], outline: Outline, context: PassContext): Fold {
   };
 }
 
-/** Oldest first. */
-export const foldsOf = (outline: Outline, stale: readonly Stale[], context: PassContext): Fold[] =>
-  runsOf(outline, foldable(outline, stale)).map((run) => foldOf(run, outline, context));
+/** Oldest first. `known` holds folds by their last result, for a caller that tries ever more of the same results. */
+export function foldsOf(
+  outline: Outline,
+  stale: readonly Stale[],
+  context: PassContext,
+  known = new Map<Stale, Fold>(),
+): Fold[] {
+  const runs = runsOf(outline, foldable(outline, stale));
+  return runs.map((run) => {
+    const last = run.at(-1) as Stale;
+    if (known.get(last)?.run.length !== run.length) known.set(last, foldOf(run, outline, context));
+    return known.get(last) as Fold;
+  });
+}
 
 /** Reasoning that stayed only to be sent back with calls which now go. */
 function noLongerReplayed({ messages }: Outline, removed: ReadonlySet<Part>): Part[] {

@@ -18,7 +18,11 @@ function moveInputs(part: CallPart, context: PassContext, reason: Reason): Propo
   return [{ op: "inputs", part, paths, text, tokens, spill, reason }];
 }
 
-export function moveInputsOf(stale: readonly Stale[], context: PassContext, reason: Reason): Proposal[] {
+export function moveInputsOf(
+  stale: readonly Pick<Stale, "result" | "isProtected">[],
+  context: PassContext,
+  reason: Reason,
+): Proposal[] {
   return stale.flatMap(({ result, isProtected }) =>
     result.call?.result === result && !isProtected ? moveInputs(result.call, context, reason) : [],
   );

@@ -1,6 +1,6 @@
 import type { Policy } from "../policy/policy.js";
-import type { Proposal } from "../transcript/edits.js";
-import type { Outline } from "../transcript/outline.js";
+import type { Proposal, Reason } from "../transcript/edits.js";
+import { type Outline, tokensOf } from "../transcript/outline.js";
 import type { Whereabouts } from "../transcript/stubs.js";
 import type { CountTokens } from "../transcript/tokens.js";
 
@@ -27,3 +27,18 @@ export interface Pass {
   /** Pure and synchronous. */
   run(outline: Outline, context: PassContext): Proposal[];
 }
+
+export const TO_FIT: Reason = { kind: "budget" };
+
+/** The cuts that one step of a budget can make, from the gentlest on. */
+export interface Cuts {
+  length: number;
+  first(count: number): Proposal[];
+}
+
+export const savesTokens = (outline: Outline, edit: Proposal): boolean =>
+  (edit.op !== "stub" && edit.op !== "inputs") || edit.tokens < tokensOf(outline, edit.part);
+
+/** Credits to a pass the edits that name none. */
+export const creditedTo = ({ name }: Pass, edits: Proposal[]): Proposal[] =>
+  edits.map((edit) => Object.assign(edit, { pass: edit.pass ?? name }));

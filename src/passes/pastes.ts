@@ -4,8 +4,7 @@ import type { Proposal } from "../transcript/edits.js";
 import { isPrompt, type Message, type Part } from "../transcript/outline.js";
 import { spillName } from "../transcript/spill-names.js";
 import { excerptText, PASTE_CHARS } from "../transcript/stubs.js";
-import { TO_FIT } from "./budget-steps.js";
-import type { PassContext } from "./pass.js";
+import { type PassContext, TO_FIT } from "./pass.js";
 
 function excerptOf(part: Part, { prefix, count }: PassContext): Proposal[] {
   const whole = part.kind === "text" && part.reread && proseAt(part, part.reread(part.row))?.text;

@@ -78,7 +78,7 @@ export const WORDINGS = {
       anyOf([
         /The user doesn't want to /,
         /(?:The user|Permission|To tell you)\b[^"]{0,400}\b[Tt]he user said:/,
-        /User has answered your question/,
+        /User has answered your question|Your questions have been answered/,
         /Plan rejected\. User feedback:/,
         /The user rejected permission .{0,80}feedback:/,
         /The user (?:(?:denied|approved) this operation and )?(?:has )?provided (?:the following )?(?:feedback|context)/,
@@ -97,6 +97,7 @@ export const WORDINGS = {
     anyOf([
       /(?:running in (?:the )?background|backgrounded by user|moved to the background) (?:with |\()ID: [\w-]+/,
       /(?:Process|Script) running with (?:session|cell) ID [\w-]+/,
+      /(?<=Async agent launched.{0,200}\n)agentId: [\w-]+/,
       /moved to background \(PID: \d+\)?/,
       /Command still running \(session [\w-]+(?:, pid \d+)?\)?/,
     ]),

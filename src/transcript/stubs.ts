@@ -197,6 +197,10 @@ export function pointerText(
   return candidates.find((candidate) => candidate.length < chars);
 }
 
+/** The stub of a file read with an index of the file. Ageing it, as with a preview, is keeping its first line. */
+export const withDeclarations = (line: string, tool: string, declarations: string): string =>
+  `${line}\n${POINTER_DETAILS}${label(tool)}, only its declarations and headings:\n${declarations}`;
+
 /** Beside images, text is a stub only if it accounts for images. */
 export function parseStub(text: string, besideImages = false): Stub | undefined {
   if (!text.startsWith(OPENING) || text.length > MAX_STUB_CHARS) return undefined;
