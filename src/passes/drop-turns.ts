@@ -84,7 +84,7 @@ export function turnCuts(outline: Outline, context: PassContext): TurnCuts {
     const last = turns.findLast(isStored) ?? reach.findLast(isStored);
     const note = last
       ? noteOnRound(outline, messages.lastIndexOf(last), text, context.count)
-      : insertNote(text, "user", "before", firstPart(messages[end] as Message), context.count);
+      : insertNote(text, "user", "before", firstPart(messages.slice(end).find(isStored) as Message), context.count);
     const files = [file, ...(moved ?? []).flatMap(({ parts }) => parts.flatMap(mediaFilesOf))];
     return [
       ...lost.map((parts): Proposal => ({ op: "remove", parts, reason: TO_FIT })),

@@ -143,13 +143,17 @@ test("eviction leaves a skill whole", async () => {
 });
 
 describe("a budget that drops turns", () => {
-  test.each(FORMAT_NAMES)("%s: keeps an answer, and points at all that went", async (format) => {
-    const { seen, backend } = await settled(longAgo([["ask_user", {}, STAYS]], format), { budget: 700, format });
-    const pointer = /earlier messages moved to (\S+?\.txt)/.exec(seen)?.[1] ?? "";
-    expect(seen).toContain("STAYS");
-    expect(seen).not.toContain("prose 0.");
-    expect(backend.read(pointer)).toContain(GONE);
-  });
+  // A ShareGPT turn has no prose beside its call, so there is none to drop.
+  test.each(FORMAT_NAMES.filter((name) => name !== "sharegpt"))(
+    "%s: keeps an answer, and points at all that went",
+    async (format) => {
+      const { seen, backend } = await settled(longAgo([["ask_user", {}, STAYS]], format), { budget: 700, format });
+      const pointer = /earlier messages moved to (\S+?\.txt)/.exec(seen)?.[1] ?? "";
+      expect(seen).toContain("STAYS");
+      expect(seen).not.toContain("prose 0.");
+      expect(backend.read(pointer)).toContain(GONE);
+    },
+  );
 
   test("moves a skill only when nothing else is left, and says so", async () => {
     const messages = longAgo([["skill", { name: "a" }, STAYS.repeat(4)]]);
