@@ -1,5 +1,6 @@
 import { asArray, asObject, asString, type JsonObject, textOf } from "../json/value.js";
 import { type CallLocator, CONTENT, type Locator, type ResultLocator } from "../transcript/locators.js";
+import { CLINE_TRAITS, isClineMessage } from "./cline.js";
 import { type Dialect, type Format, messageFormat } from "./shared/format.js";
 import { blocksPayload, plainText } from "./shared/media.js";
 import { asIs, checkSide, roleOf, someBlock } from "./shared/messages.js";
@@ -67,7 +68,7 @@ const dialect: Dialect = {
   carry: (content) => [{ role: "user", content }],
 };
 
-export const anthropic: Format = messageFormat({
+const api: Format = messageFormat({
   name: "anthropic",
   provider: "anthropic",
   mayHoldTextCalls: true,
@@ -81,3 +82,18 @@ export const anthropic: Format = messageFormat({
         (OWN_BLOCKS.test(asString(block.type) ?? "") && !("tool_type" in block)) || "type" in asObject(block.source),
     ),
 });
+
+export const anthropic: Format = {
+  ...api,
+  reader(parts) {
+    const { add, finish } = api.reader(parts);
+    let isCline = false;
+    return {
+      add(row, message) {
+        isCline ||= isClineMessage(message);
+        add(row, message);
+      },
+      finish: () => (isCline ? { ...finish(), clientTraits: CLINE_TRAITS } : finish()),
+    };
+  },
+};

@@ -77,7 +77,6 @@ const FOREIGN: readonly Foreign[] = [
   },
   { what: "a ChatGPT export", matches: (record) => has(record, "mapping", "current_node") },
   { what: "a claude.ai export", matches: ({ chat_messages }) => someBlock(chat_messages, (turn) => "sender" in turn) },
-  { what: "pydantic-ai's own message list", matches: ({ parts }) => someBlock(parts, (part) => "part_kind" in part) },
   {
     what: "Cline's display log",
     matches: (record) => has(record, "ts", "say") && record.type === "say",

@@ -3,6 +3,7 @@ import { codex } from "../agents/codex/format.js";
 import { geminiCli } from "../agents/gemini-cli/format.js";
 import { opencode } from "../agents/opencode/format.js";
 import { pi } from "../agents/pi/format.js";
+import { agentFramework } from "../formats/agent-framework.js";
 import { aiSdk } from "../formats/ai-sdk.js";
 import { aiSdkUi } from "../formats/ai-sdk-ui.js";
 import { anthropic } from "../formats/anthropic.js";
@@ -13,6 +14,8 @@ import { generic } from "../formats/generic.js";
 import { langchain } from "../formats/langchain.js";
 import { openaiChat } from "../formats/openai-chat.js";
 import { openaiResponses } from "../formats/openai-responses.js";
+import { openhands } from "../formats/openhands.js";
+import { pydanticAi } from "../formats/pydantic-ai.js";
 import type { Format } from "../formats/shared/format.js";
 import { sharegpt } from "../formats/sharegpt.js";
 
@@ -24,6 +27,9 @@ export const FORMATS: readonly Format[] = [
   geminiCli,
   opencode,
   atif,
+  openhands,
+  pydanticAi,
+  agentFramework,
   sharegpt,
   aiSdkUi,
   langchain,

@@ -198,7 +198,7 @@ export class OutlineBuilder {
     this.#refuseMisreading();
     this.#refuseInterleaved();
     if (this.options.fileName !== undefined) this.#checkHeader();
-    const { messages, fixedTokens = 0, recordedUsage = 0, session } = this.#reading();
+    const { messages, fixedTokens = 0, recordedUsage = 0, session, clientTraits } = this.#reading();
     this.#refuseUnread(messages);
     pairUp(messages);
     const model = this.options.measuring.model ?? container?.model ?? this.parts.model;
@@ -207,9 +207,9 @@ export class OutlineBuilder {
       (): Mark => ({ kind: "cache", row: undefined, path: [] }),
     );
     const outline: Outline = {
-      traits: this.format.traits,
+      traits: clientTraits ?? this.format.traits,
       addressee: {
-        provider: impliedProvider(this.format.provider ?? container?.provider, model),
+        provider: clientTraits ? undefined : impliedProvider(this.format.provider ?? container?.provider, model),
         model,
         isResponses: this.format.traits.isResponses,
       },

@@ -29,6 +29,9 @@ const STUB_SHAPES: Record<string, object> = {
   pi: { role: "toolResult", content: [{ type: "text", text: STUB }] },
   sharegpt: { from: "observation", value: STUB },
   atif: { content: STUB },
+  openhands: { content: STUB },
+  "pydantic-ai": { content: STUB },
+  "agent-framework": { result: STUB },
   "ai-sdk-ui": expect.toBeOneOf([
     expect.objectContaining({ state: "output-available", output: STUB }),
     expect.objectContaining({ state: "output-error", errorText: STUB }),
@@ -99,7 +102,7 @@ describe.each(fixtureNames())("%s", (name) => {
 });
 
 /** Gemini CLI keeps summaries of thoughts for display, and does not send them. */
-const SENDS_NO_REASONING = ["generic", "sharegpt", "gemini-cli"];
+const SENDS_NO_REASONING = ["generic", "sharegpt", "gemini-cli", "openhands"];
 
 test.each(FORMAT_NAMES.filter((name) => !SENDS_NO_REASONING.includes(name)))(
   "%s loses all its old reasoning",

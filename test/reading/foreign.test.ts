@@ -38,7 +38,6 @@ const VALUES: [string, object][] = [
   ["Continue", { history: [{ message: user("go") }, { message: say(""), toolCallStates: [] }] }],
   ["ChatGPT", { mapping: { a: { message: null } }, current_node: "a" }],
   ["claude.ai", { chat_messages: [{ sender: "human", text: "go" }] }],
-  ["pydantic-ai", { kind: "request", parts: [{ part_kind: "user-prompt", content: "go" }] }],
   ["api_conversation_history.json", { ts: 1, type: "say", say: "text", text: "go" }],
   ["LangSmith", { run_type: "llm", trace_id: "t", inputs: { messages: [user("go"), say("hi")] } }],
   ["LLaMA-Factory", { messages: [{ role: "user", content: [{ type: "text", value: "go" }] }] }],

@@ -43,7 +43,13 @@ function placesOf(format: string): Places {
 type Place = Exclude<keyof Places, "messageId" | "repeatKeys" | "goesAlong">;
 type Part = "result" | "call" | "reasoning" | "text" | "blank";
 
-const isContent = selector(["content|parts.*", "content", "[system|human|gpt].value", "[step_id:].message"]);
+const isContent = selector([
+  "content|contents|parts.*",
+  "content",
+  "[system|human|gpt].value",
+  "[step_id:].message",
+  "[action:].args.content",
+]);
 const EMPTY = /^(?:null|\[\s*\]|"(?:\s|\\[nrt])*")$/;
 const isBlank = (node: Node): boolean => EMPTY.test((node.children.find(({ key }) => key === "text") ?? node).text);
 const isNumber = (node: Node | undefined): boolean => /^\d/.test(node?.text ?? "");

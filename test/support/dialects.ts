@@ -281,6 +281,103 @@ const aiSdkUi: Dialect = {
   },
 };
 
+const pydanticAi: Dialect = {
+  say: (role, content) => ({ parts: [{ content, part_kind: `${role}-prompt` }], kind: "request" }),
+  reply: ({ text, reasoning, calls, noise }) => [
+    {
+      parts: [
+        ...when(reasoning, {
+          content: reasoning,
+          signature: "c2ln",
+          provider_name: "anthropic",
+          part_kind: "thinking",
+        }),
+        ...when(text, { content: text, part_kind: "text" }),
+        ...calls.map(({ id, tool, input }) => ({
+          tool_name: tool,
+          args: noise ? input : JSON.stringify(input),
+          tool_call_id: id,
+          part_kind: "tool-call",
+        })),
+      ],
+      kind: "response",
+    },
+  ],
+  results: (calls) => [
+    {
+      parts: calls.map(({ id, tool, output, error, image }) => ({
+        tool_name: tool,
+        content: image && !error ? [output, { data: PNG, media_type: "image/png", kind: "binary" }] : output,
+        tool_call_id: id,
+        part_kind: error ? "retry-prompt" : "tool-return",
+      })),
+      kind: "request",
+    },
+  ],
+};
+
+const agentFramework: Dialect = {
+  say: (role, text) => ({ type: "message", role, contents: [textBlock(text)] }),
+  reply: ({ text, reasoning, calls }) => [
+    {
+      type: "message",
+      role: "assistant",
+      contents: [
+        ...when(reasoning, { type: "text_reasoning", text: reasoning, protected_data: "c2ln" }),
+        ...when(text, textBlock(text)),
+        ...calls.map(({ id, tool, input }) => ({
+          type: "function_call",
+          call_id: id,
+          name: tool,
+          arguments: JSON.stringify(input),
+        })),
+      ],
+    },
+  ],
+  results: (calls) => [
+    {
+      type: "message",
+      role: "tool",
+      contents: calls.map(({ id, output, image }) => ({
+        type: "function_result",
+        call_id: id,
+        result: output,
+        items: [textBlock(output), ...when(image, { type: "data", uri: `data:image/png;base64,${PNG}` })],
+      })),
+    },
+  ],
+};
+
+function toolCallMetadata({ id, tool }: Call, reply: Reply): Json {
+  const [message] = openaiChat.reply({ ...reply, reasoning: undefined });
+  const model_response = { id: `response-${reply.calls[0]?.id}`, choices: [{ message }] };
+  return { function_name: tool, tool_call_id: id, model_response };
+}
+
+/** Each call is run before the next, and every event repeats the whole reply. */
+const openhands: Dialect = {
+  say: (role, content) => ({
+    source: role === "user" ? role : "agent",
+    action: role === "system" ? role : "message",
+    args: { content },
+  }),
+  reply: (reply) =>
+    reply.calls.length === 0
+      ? [openhands.say("assistant", reply.text ?? "")]
+      : reply.calls.flatMap((call) => {
+          const shared = { source: "agent", tool_call_metadata: toolCallMetadata(call, reply) };
+          const observation = {
+            ...shared,
+            observation: call.error ? "error" : "run",
+            content: call.output,
+            extras: {},
+          };
+          return [{ ...shared, action: "run", args: call.input }, ...when(!reply.pending, observation)];
+        }),
+  results: () => [],
+  finish: (events) => events.map((event, id) => ({ id, ...event })),
+};
+
 export const DIALECTS: Record<string, Dialect> = {
   "openai-chat": openaiChat,
   "openai-responses": responses,
@@ -293,4 +390,7 @@ export const DIALECTS: Record<string, Dialect> = {
   sharegpt,
   atif,
   "ai-sdk-ui": aiSdkUi,
+  "pydantic-ai": pydanticAi,
+  "agent-framework": agentFramework,
+  openhands,
 };

@@ -59,7 +59,7 @@ export function pathOf(node: Node): string {
 
 export type Selector = (node: Node) => boolean;
 
-const TAG_KEYS = ["type", "role", "from", "source"];
+const TAG_KEYS = ["type", "role", "from", "source", "part_kind"];
 
 function stepOf(step: string): Selector {
   const [, keys, tags] = /^([^[]*)(?:\[(.+)\])?$/.exec(step) ?? [];

@@ -37,6 +37,8 @@ function pairOf(json: Json, key: string): Found[] | undefined {
 
 function useOf(json: Json, key: string): Found | undefined {
   const type = String(json.type);
+  if (json.part_kind && json.tool_name) return [json.part_kind === "tool-call" ? "call" : "result", json.tool_call_id];
+  if (json.tool_call_metadata) return [json.action ? "call" : "result", objectOf(json.tool_call_metadata).tool_call_id];
   if (key === "functionCall" || key === "functionResponse")
     return [key === "functionCall" ? "call" : "result", json.id ?? json.name];
   if (key === "toolUse" || key === "toolResult") return [key === "toolUse" ? "call" : "result", json.toolUseId];
@@ -46,7 +48,7 @@ function useOf(json: Json, key: string): Found | undefined {
     return ["call", json.id ?? json.tool_call_id];
   if (type === "tool-call") return ["call", json.toolCallId];
   const callId = json.call_id ?? json.callId;
-  if (callId) return [/_(?:output|result)$/.test(type) ? "result" : "call", callId];
+  if (callId) return [/_(?:output|result)$/.test(type) || json.$type === "functionResult" ? "result" : "call", callId];
   if (json.toolCallId) return ["result", json.toolCallId];
   const resultKey = RESULT_KEYS.find((name) => json[name]);
   return resultKey && type !== "system" ? ["result", json[resultKey]] : undefined;

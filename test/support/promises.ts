@@ -34,9 +34,11 @@ export async function restored(path: string, spillDir?: string): Promise<string>
 
 /** The report must come from a run with `detail`. */
 export function expectOnlyEdits(text: string, output: string, { format, layout, detail }: FileReport): void {
+  const strayUnder = (formats: string[]) => strayChange(text, output, formats, detail?.edits ?? []);
   // A dataset may mix formats, and its report names only one.
-  const formats = layout === "conversations" ? Object.keys(PLACES) : [format];
-  expect(strayChange(text, output, formats, detail?.edits ?? []), "a change that no edit names").toBeUndefined();
+  const stray = strayUnder([format]);
+  const isMixed = stray && layout === "conversations";
+  expect(isMixed ? strayUnder(Object.keys(PLACES)) : stray, "a change that no edit names").toBeUndefined();
 }
 
 function expectHonest(report: FileReport, fresh: FileReport, text: string, output: string): void {

@@ -73,6 +73,8 @@ export interface Reading {
   fixedTokens?: number;
   recordedUsage?: number;
   session?: Session;
+  /** Set where a client only stores its history in this format, and converts it for any provider. */
+  clientTraits?: Traits;
 }
 
 /** What a torn first line and the file's name still tell. */
