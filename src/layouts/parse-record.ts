@@ -29,11 +29,17 @@ function tooDeep(line: number): CtxwinError {
   );
 }
 
-/** Where V8 gives no position, it quotes the text around the fault instead, and that must reach no report. */
-function syntaxFault(error: unknown): string {
-  return (
-    /^(?:[^"]* JSON at position \d+|Unexpected end of JSON input)/.exec(causeOf(error))?.[0] ?? "Unexpected character"
-  );
+/** How many characters V8 quotes before a fault. */
+const QUOTED_CHARS = 10;
+
+/** Where V8 gives no position, it quotes the text around the fault. No report may repeat that, but it shows the place. */
+function syntaxFault(error: unknown, bytes: Buffer): string {
+  const message = causeOf(error);
+  const plain = /^(?:[^"]* JSON at position \d+|Unexpected end of JSON input)/.exec(message);
+  if (plain) return plain[0];
+  const quoted = /, \.\.\."(.*)"(?:\.\.\.)? is not valid JSON$/s.exec(message)?.[1];
+  const at = quoted === undefined ? -1 : bytes.toString().indexOf(quoted);
+  return at < 0 ? "Unexpected character" : `Unexpected character at position ${at + QUOTED_CHARS}`;
 }
 
 export function parseRecord(bytes: Buffer, line: number): Parsed {
@@ -44,7 +50,7 @@ export function parseRecord(bytes: Buffer, line: number): Parsed {
     value = JSON.parse(bytes.toString());
   } catch (error) {
     // A line torn inside a character is not UTF-8 either, but the tear is its fault.
-    return { ok: false, cause: syntaxFault(error), isText: true };
+    return { ok: false, cause: syntaxFault(error, bytes), isText: true };
   }
   if (!isUtf8(bytes)) return { ok: false, cause: `the line ${encodingFault(bytes)}`, isText: false };
   if (bytes.length > 2 * MAX_NESTING && nestsDeeperThan(value, MAX_NESTING)) throw tooDeep(line);

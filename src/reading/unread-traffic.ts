@@ -1,6 +1,6 @@
 import type { CtxwinError } from "../errors.js";
 import type { Format } from "../formats/shared/format.js";
-import { holdsMessage, isCodeOutput, type Traffic, trafficWithin } from "../formats/shared/traffic.js";
+import { holdsMessage, isCodeOutput, type Traffic, trafficIn, trafficWithin } from "../formats/shared/traffic.js";
 import { isObject, type JsonObject } from "../json/value.js";
 import { type Message, partsOf, partsWithPointers, type Row } from "../transcript/outline.js";
 import { claimant, isMessage, type Naming } from "./detect.js";
@@ -62,8 +62,8 @@ export class UnreadTraffic {
     return this.read.call + this.read.result === 0 && !this.#anywhere;
   }
 
-  #search(row: Row, value: unknown, isOutside: boolean, skips: (member: object) => boolean, depth?: number): void {
-    const [traffic] = this.#isSearching ? trafficWithin(value, skips, depth) : [];
+  #search(row: Row, value: unknown, isOutside: boolean, skips: (member: object) => boolean): void {
+    const [traffic] = this.#isSearching ? trafficWithin(value, skips) : [];
     if (traffic) this.#anywhere = sighting(row, traffic.kind, value, isOutside);
   }
 
@@ -73,9 +73,9 @@ export class UnreadTraffic {
     if (row.use === "unneeded") return;
     if (format.isSession && row.use !== "sent" && !format.claims(record)) this.seeRecord(row, record, row.order);
     if (!this.#isSearching) return;
-    // The reader has looked at the body, and the rest of a session's own record is its client's business.
     const isRead = (member: object): boolean => member === record.content || member === record.parts;
-    if (format.isSession) this.#search(row, record, false, (member) => member === record.message || isRead(member), 2);
+    // Deeper in a session's own records lies its client's state, such as the output of hooks, which may name a call.
+    if (format.isSession) this.#anywhere = trafficIn(record) ? sighting(row, "call", record, false) : undefined;
     else if (isCodeOutput(record) && naming.textCalls !== "off")
       this.#anywhere = sighting(row, "result", record, false);
     else if (!naming.format && !hasOnlyBody(record))

@@ -213,7 +213,11 @@ describe("a person's message is never a result", () => {
     for (const policy of HARSH) {
       const { report, output } = await once("compact", toJsonl(turns), { policy });
       expect([report.textCalls, output]).toEqual([undefined, toJsonl(turns)]);
+      expect(report.notes.join()).toContain("--text-calls bare");
     }
+    const { output = "" } = await keepsPromises(toJsonl(turns), { ...PRUNE, textCalls: "bare" });
+    expect(unhashed(textsIn(output)[3] ?? "")).toBe(STUB);
+    expect(textsIn(output)).toContain(PERSON);
   });
 
   test("inside Cline's wrapper", async () => {

@@ -65,6 +65,10 @@ describe("unread tool traffic is refused", () => {
 test.each<[string, string]>([
   ["a copy of a result that was read", toJsonl([...STREAM, ...STREAM_CALL, event("a")])],
   ["a session's progress", toJsonl([...STREAM, { type: "progress", data: STREAM_CALL[0] }])],
+  [
+    "a hook's output",
+    toJsonl([...STREAM, { type: "attachment", session_id: "s", attachment: { toolUseID: "a", content: "ok" } }]),
+  ],
   ["an expected call", toDocument({ messages: CHAT, answer: { tool_calls: [{ name: "ls", arguments: {} }] } })],
   ["a logged response", toDocument({ messages: CHAT, response: { choices: [{ message: RAN[1] }] } })],
   ["a tool's definition", toDocument({ messages: CHAT, tools: [{ name: "ls", examples: [used] }] })],
@@ -95,4 +99,9 @@ test.each([
   const { report } = await once("compact", file);
   expect(report.status).not.toBe("ok");
   expect(JSON.stringify(report)).not.toContain("hunter");
+});
+
+test("a stray character in a document is reported on its line", async () => {
+  const { report } = await once("compact", toDocument({ messages: CHAT }).replace('"Done."', "Done"));
+  expect(report.findings).toMatchObject([{ rule: "invalid-json", line: 9 }]);
 });
