@@ -24,6 +24,8 @@ interface Event extends Sighting {
   order: number;
 }
 
+/** The reader refuses what it cannot read in these itself. */
+const BODY_KEYS = ["content", "contents", "Contents", "parts"];
 const ID_KEY = /id$/i;
 
 /** Another list of messages, or a logged response, is weighed when the conversation is chosen. */
@@ -73,7 +75,7 @@ export class UnreadTraffic {
     if (row.use === "unneeded") return;
     if (format.isSession && row.use !== "sent" && !format.claims(record)) this.seeRecord(row, record, row.order);
     if (!this.#isSearching) return;
-    const isRead = (member: object): boolean => member === record.content || member === record.parts;
+    const isRead = (member: object): boolean => BODY_KEYS.some((key) => record[key] === member);
     // Deeper in a session's own records lies its client's state, such as the output of hooks, which may name a call.
     if (format.isSession) this.#anywhere = trafficIn(record) ? sighting(row, "call", record, false) : undefined;
     else if (isCodeOutput(record) && naming.textCalls !== "off")

@@ -127,6 +127,15 @@ describe("Agent Framework", () => {
     expect((await after("repair", [prompt, reply, prompt])).records).toEqual([prompt, reply, answer, prompt]);
   });
 
+  test("an approval stays as it is", async () => {
+    const function_call = { type: "function_call", call_id: "a", name: "ls", arguments: BIG };
+    const records = [
+      python("user", { type: "text", text: "Go." }),
+      python("assistant", { type: "function_approval_request", id: "a", function_call }),
+    ];
+    expect((await after("compact", records, { ...PRUNE, pruneInputs: true })).output).toBe(toJsonl(records));
+  });
+
   test("a stub replaces the items as well as the result", async () => {
     const { records } = await after("compact", render("agent-framework", story(call("a"))), PRUNE);
     expect(records[2]).toMatchObject({ contents: [{ result: STUB, items: [{ type: "text", text: STUB }] }] });
