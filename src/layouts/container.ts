@@ -42,6 +42,9 @@ export function requestFacts({ holder }: Container): RequestFacts {
   const prompt = "model" in holder && typeof holder.input === "string" && !holder.messages ? holder.input : "";
   return {
     model: asString(holder.model) ?? asString(holder.modelId),
+    hasTools: asArray(holder.tools).length > 0,
+    hasManualThinking:
+      asObject(holder.thinking ?? asObject(holder.additionalModelRequestFields).thinking).type === "enabled",
     cacheMarks: [holder, ...asArray(holder.system), ...asArray(holder.tools)].filter(
       (each) => asObject(each).cache_control,
     ).length,

@@ -132,6 +132,10 @@ export const irremovableParts = memoised(({ messages, marks }: Outline): Set<Par
       if (marksByRow.get(part.row)?.some(holds)) parts.add(part);
     }
   }
+  for (const { parts: own } of messages)
+    own.forEach((part, index) => {
+      if (part.kind === "text" && part.isCachePoint) parts.add(part).add(own[index - 1] ?? part);
+    });
   for (const part of parts) {
     const other = part.kind === "call" ? part.result : part.kind === "result" && part.call;
     if (other) parts.add(other);

@@ -47,7 +47,8 @@ export function oversizedUnder(
 ): (result: ResultPart) => boolean {
   const isExcluded = toolMatcher(context.policy.evict.exclude);
   return (result) =>
-    result.chars > maxChars &&
+    result.weightedChars > maxChars &&
+    !result.cannotBeStubbed &&
     !(result.stub || result.uneditable || readsSpill(result, context) || isExcluded(result.tool));
 }
 

@@ -25,6 +25,7 @@ export function stubEdit(
     spill,
     reason,
   });
+  if (result.cannotBeStubbed) return undefined;
   if (result.stub)
     return result.stub.hasPreview ? edit(movePointers(result.stub.line, movesOf(result, context))) : undefined;
   const line = stubLine(result, context);

@@ -38,6 +38,8 @@ export interface RequestFacts {
   continued: boolean;
   provider?: ProviderName;
   model?: string;
+  hasTools: boolean;
+  hasManualThinking: boolean;
   cacheMarks: number;
 }
 
@@ -212,6 +214,8 @@ export class OutlineBuilder {
         provider: clientTraits ? undefined : impliedProvider(this.format.provider ?? container?.provider, model),
         model,
         isResponses: this.format.traits.isResponses,
+        hasTools: container?.hasTools,
+        hasManualThinking: container?.hasManualThinking,
       },
       marks: [...outside, ...this.parts.marks.filter(({ row }) => row?.use === "sent")],
       messages,

@@ -24,6 +24,8 @@ const REASONS: { [Kind in Reason["kind"]]: string | ((reason: Reason & { kind: K
   "old-summary": "summary brought up to date",
   alternation: "roles must alternate",
   "system-order": "a system message must follow a user turn",
+  citation: "what it cites was cut or renumbered",
+  "cache-point": "the block that it marked has gone",
   "moved-output": "the output is in another folder",
   unsent: "never sent to the model",
   history: "no longer sent",

@@ -140,6 +140,10 @@ export interface Addressee {
   provider?: ProviderName;
   model?: string;
   isResponses?: boolean;
+  /** The request defines tools. */
+  hasTools?: boolean;
+  /** The request gives thinking a budget of its own, instead of leaving that to the model. */
+  hasManualThinking?: boolean;
 }
 
 /** Other vendors serve Anthropic's and OpenAI's formats too, and then their limits do not hold. */

@@ -23,7 +23,17 @@ export type Reason =
   | { kind: "fix"; rule: string }
   | { kind: "budget" | "old-inputs" | "old-reasoning" | "invalidated" | "leftover" | "summary" | "old-summary" }
   | { kind: "folded" | "fold-note" | "turns-note" | "instructions" | "read-gone" }
-  | { kind: "alternation" | "system-order" | "moved-output" | "unsent" | "history" | "display-copy" };
+  | {
+      kind:
+        | "alternation"
+        | "system-order"
+        | "citation"
+        | "cache-point"
+        | "moved-output"
+        | "unsent"
+        | "history"
+        | "display-copy";
+    };
 
 /** A result gives way to a stub or pointer. */
 export interface StubEdit {

@@ -3,6 +3,7 @@ import type { Span } from "../json/scan.js";
 import { type Path, ROOT } from "../json/value.js";
 import type { Addressee } from "../tables/providers.js";
 import type { Echo } from "../tables/tools.js";
+import type { Citation, Source } from "./citations.js";
 import type { Replacement } from "./edits.js";
 import type { CallLocator, CopyLocator, Locator, ResultLocator } from "./locators.js";
 import type { Outcome, Pointing, Stub } from "./stubs.js";
@@ -79,6 +80,8 @@ export interface Mark {
 interface PartFacts {
   tokens: number;
   media?: readonly Medium[];
+  /** The blocks in it that a reply can cite. */
+  sources?: readonly Source[];
   /** How many of those are markup around its content, which stays when that is replaced. */
   framing?: number;
   /** The other places where its content lies. They change and go with it. */
@@ -88,6 +91,11 @@ interface PartFacts {
 export interface TextPart extends Place, PartFacts {
   kind: "text" | "media";
   blank: boolean;
+  citations?: readonly Citation[];
+  /** A block that only marks the one before it as the end of the cached prefix. */
+  isCachePoint?: boolean;
+  /** The provider's summary. The provider drops everything before it. */
+  replacesHistory?: boolean;
   /** Set where an earlier run left it for folded calls, a medium or a paste. */
   stub?: Pointing;
   /** Set where it only echoes a command that the user ran. */
@@ -99,10 +107,12 @@ export interface TextPart extends Place, PartFacts {
 export interface ReasoningPart extends Place, PartFacts {
   kind: "reasoning";
   /**
-   * `signed`: invalid once anything before it changes. `bound`: what follows it needs it. `replayed`: some
+   * `signed`: some models reject it after an edit before it. `bound`: what follows it needs it. `replayed`: some
    * providers want it back with its calls.
    */
   binding: "free" | "signed" | "bound" | "replayed";
+  /** The model that wrote it, where its reply names one. */
+  model?: string;
   /** Anthropic's thinking block, without its signature. */
   unsigned?: boolean;
   /** Written by another provider than the one that the session now goes to. */
@@ -147,6 +157,8 @@ export interface ResultPart extends Place<ResultLocator>, PartFacts {
   tool: string;
   call: CallPart | undefined;
   chars: number;
+  /** `chars`, with Chinese, Japanese and Korean characters weighted by their cost. A limit on size applies to this. */
+  weightedChars: number;
   lines: number;
   images: number;
   /** Names of the spill files that its content would get, the text's first. */
@@ -168,6 +180,8 @@ export interface ResultPart extends Place<ResultLocator>, PartFacts {
   stub?: Stub;
   /** Has no text form, so it is never edited: tool definitions, approvals, server results. */
   uneditable?: boolean;
+  /** It must keep its shape, which has no place for a stub. It can still go with its call. */
+  cannotBeStubbed?: boolean;
   /** By its wording, the user refused the call or said something in reply. `holdsUserWords` is the whole test. */
   refusal?: boolean;
   /** The client rebuilds state from its record when it resumes, so it may be stubbed but not removed. */
@@ -201,6 +215,8 @@ export interface Message {
   note?: string;
   /** Stands for earlier history, or is stored where it cannot be taken out. */
   pinned?: boolean;
+  /** It begins an unfinished turn with the thinking that the provider demands there. It is pinned too. */
+  opensTurn?: boolean;
 }
 
 export interface Traits {
@@ -262,6 +278,8 @@ export interface Outline {
   marks: readonly Mark[];
   /** Parts that a repair has changed in place. */
   touched?: ReadonlySet<Part>;
+  /** Media that a repair has replaced with a note. */
+  movedMedia?: ReadonlySet<Medium>;
   messages: readonly Message[];
   rows: readonly Row[];
   defects: readonly Defect[];

@@ -4,7 +4,19 @@ export const CHARS_PER_TOKEN = 4;
 /** Providers scale images down to about this cost, whatever the file's size. */
 export const IMAGE_TOKENS = 1600;
 
-export const estimateTokens: CountTokens = (text) => Math.ceil(text.length / CHARS_PER_TOKEN);
+/** Chinese, Japanese and Korean script, with their punctuation and full-width forms. */
+const CJK_RUN = /[\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef]+/g;
+/** Such a character takes about 0.75 tokens, as much as three ASCII characters. */
+const CJK_WEIGHT = 3;
+
+/** The length of an ASCII text that costs about as many tokens. */
+export function weightedLength(text: string): number {
+  let length = text.length;
+  for (let run = CJK_RUN.exec(text); run; run = CJK_RUN.exec(text)) length += (CJK_WEIGHT - 1) * run[0].length;
+  return length;
+}
+
+export const estimateTokens: CountTokens = (text) => Math.ceil(weightedLength(text) / CHARS_PER_TOKEN);
 
 const REMEMBERED_CHARS = 2 ** 20;
 /** What an entry costs beside its text. */

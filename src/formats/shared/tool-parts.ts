@@ -11,6 +11,7 @@ import { pageable } from "../../transcript/pageable.js";
 import { MAX_PASSWORD_CHARS, withoutPasswords } from "../../transcript/passwords.js";
 import { spillMentions, spillNames } from "../../transcript/spill-names.js";
 import { PREVIEW_CHARS, parseInputStub, parseStub } from "../../transcript/stubs.js";
+import { weightedLength } from "../../transcript/tokens.js";
 import { scopeIn, targetOf } from "./descriptions.js";
 import { Malformed, Unread } from "./format.js";
 import { mediaTokens } from "./measure-media.js";
@@ -135,6 +136,7 @@ export function resultPart(found: FoundResult, sentChars: number, counter: Token
     tool,
     call: undefined,
     chars: text.length,
+    weightedChars: weightedLength(text),
     lines: 0,
     images: media.length,
     files: NO_FILES,
@@ -144,7 +146,7 @@ export function resultPart(found: FoundResult, sentChars: number, counter: Token
   else if (text.length < USER_WORDS_CHARS && WORDINGS.userWords.test(text.slice(0, OPENING_CHARS)))
     result.refusal = true;
   if (planning) describeResult(result, found, payload);
-  if (planning && text.length > planning.evictOver) result.ends = endsOf(text);
+  if (planning && result.weightedChars > planning.evictOver) result.ends = endsOf(text);
   if (media.length > 0) {
     result.media = mediaOfResult(media, content, contentPath(result), result.files);
     result.mediaTokens = tokensOfMedia;
