@@ -69,7 +69,8 @@ export function noteOnRound({ messages }: Outline, position: number, text: strin
   if (!sharesRow(messages[position + 1]) || messages[position + 1]?.role !== "assistant")
     return insertNote(text, "user", "after", lastPart(end), count);
   let first = position;
-  while (sharesRow(messages[first - 1])) first--;
+  // A note only borrows its row, and one that this pass inserted cannot anchor another.
+  while (sharesRow(messages[first - 1]) && messages[first - 1]?.note === undefined) first--;
   return insertNote(text, "user", "before", firstPart(messages[first] as Message), count);
 }
 
