@@ -2,6 +2,8 @@ import {
   constants,
   copyFileSync,
   existsSync,
+  fchmodSync,
+  fstatSync,
   lstatSync,
   mkdirSync,
   readdirSync,
@@ -48,16 +50,22 @@ export function companionBytes(agent: Agent, session: SessionPlace): number {
   }
 }
 
+/** A copy that cannot be given to its original's group is for its owner alone. */
+function protectLike(fd: number, original: Stats): void {
+  resemble(fd, original);
+  if (fstatSync(fd).gid !== original.gid) fchmodSync(fd, original.mode & 0o700);
+}
+
 /** Copies files and folders with their modes, and their times, by which a client tells whether a backup is current. */
 function copy(from: string, to: string, stats: Stats | undefined): void {
   if (stats?.isDirectory()) {
     mkdirSync(to, 0o700);
     for (const name of readdirSync(from))
       copy(join(from, name), join(to, name), lstatSync(join(from, name), { throwIfNoEntry: false }));
-    withDirectory(to, (fd) => resemble(fd, stats));
+    withDirectory(to, (fd) => protectLike(fd, stats));
   } else if (stats?.isFile()) {
     copyFileSync(from, to, constants.COPYFILE_FICLONE);
-    withFile(to, ({ fd }) => fd !== undefined && resemble(fd, stats));
+    withFile(to, ({ fd }) => fd !== undefined && protectLike(fd, stats));
     utimesSync(to, stats.atimeMs / 1000, stats.mtimeMs / 1000);
   }
 }
@@ -83,7 +91,7 @@ export class CompanionCopies {
   stage(): void {
     for (const { from, to } of this.#pairs) {
       explained(`cannot copy ${from} for the fork`, REMEDY, () => {
-        // A folder that the fork's id names above the copy is as private as the parent's.
+        // The folder above may be new too, as in ID/subagents. Then both appear with one rename.
         const above = dirname(to);
         const isNew = !existsSync(above);
         const temp = tempPathIn(isNew ? dirname(above) : above);
@@ -93,7 +101,7 @@ export class CompanionCopies {
         mkdirSync(temp, 0o700);
         copy(from, join(temp, to.slice(above.length)), statOf(from));
         const stats = statOf(dirname(from));
-        if (stats) withDirectory(temp, (fd) => resemble(fd, stats));
+        if (stats) withDirectory(temp, (fd) => protectLike(fd, stats));
       });
     }
   }

@@ -1,5 +1,6 @@
 import { lstatSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
+import { up as findUp } from "empathic/find";
 import { isExpected, NotATranscriptError } from "../errors.js";
 import { openInput } from "../io/input.js";
 import { isGone, realTarget, statOf } from "../io/paths.js";
@@ -25,6 +26,7 @@ const HARMLESS =
 const NOT_TEXT = /[^\t-\r -\xff]|^-----BEGIN (?:PGP MESSAGE|AGE)/;
 /** A crash can leave NULs in a log. */
 const JSON_START = /^(?:\xef\xbb\xbf)?\s*(?:\{\s*"|\[\s*\{)/;
+const PATHS_PER_COMMAND = 200;
 const NOT_SEARCHED = ["node_modules", ".git"];
 
 /** The names of spill files in a text. */
@@ -108,12 +110,18 @@ export function filesBelow(roots: readonly string[]): string[] {
   return [...files];
 }
 
-/** Gives a test for whether git could bring back a file of that name in one of the folders. */
-export function gitHistoryOf(roots: readonly string[]): (path: string) => boolean {
-  const listings = roots.map((root) => runTool("git", ["-C", root, "rev-list", "--all", "--objects", "--", "."]));
-  const lines = listings.flatMap((listing) => listing?.output.split("\n") ?? []);
-  const names = new Set(lines.map((line) => basename(line.slice(line.indexOf(" ") + 1))));
-  return (path) => names.has(basename(path));
+/** Those of the paths below `root` that git could bring back. Where git gives no answer, that is all of them. */
+export function inGitHistory(root: string, paths: readonly string[]): string[] {
+  if (!findUp(".git", { cwd: root })) return [];
+  const known: string[] = [];
+  for (let at = 0; at < paths.length; at += PATHS_PER_COMMAND) {
+    const batch = paths.slice(at, at + PATHS_PER_COMMAND);
+    const git = runTool("git", ["-C", root, "--literal-pathspecs", "rev-list", "--all", "--objects", "--", ...batch]);
+    // Each line is an object's hash and its path in the repository.
+    const names = new Set(git?.output.split("\n").map((line) => basename(line.slice(line.indexOf(" ") + 1))));
+    known.push(...batch.filter((path) => git?.status !== 0 || names.has(basename(path))));
+  }
+  return known;
 }
 
 /** The files that could not be searched, and so may need anything. */

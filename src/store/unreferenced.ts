@@ -8,7 +8,7 @@ import { TEMP_PREFIX } from "../io/staged-file.js";
 import { ABANDONED_AFTER_MS, type Unneeded } from "./clean.js";
 import { startsWith } from "./find-run.js";
 import { hasOwnText } from "./own-text.js";
-import { chainOf, filesBelow, gitHistoryOf, readEach, spillsNamedIn, type Unsearched } from "./references.js";
+import { chainOf, filesBelow, inGitHistory, readEach, spillsNamedIn, type Unsearched } from "./references.js";
 import type { UndoIndex } from "./undo-index.js";
 import { listRecords, type UndoSummary, withRecord } from "./undo-record.js";
 
@@ -125,12 +125,20 @@ export async function findUnneeded(stores: readonly string[], scope: Scope): Pro
   );
   if (found.unread.length > 0) return { ...nothing, unread: found.unread };
 
-  const isInGit = gitHistoryOf(scope.roots);
   // Stubs without pointers do not tell which run wrote them.
   const mayHaveStrayed = ({ spills }: Run): boolean =>
     spills.length === 0 ? found.hasStrayStubs : spills.some((name) => found.straySpills.has(name));
   const unused = runs.filter(({ record }) => !found.records.has(record));
-  for (const run of unused) if (mayHaveStrayed(run) || isInGit(run.output.path)) doubtful.add(run);
+  const outputs = unused.map(({ output }) => output.path).filter(isAbsolute);
+  const inGit = new Set(
+    scope.roots.flatMap((root) =>
+      inGitHistory(
+        root,
+        outputs.filter((path) => isInside(path, root)),
+      ),
+    ),
+  );
+  for (const run of unused) if (mayHaveStrayed(run) || inGit.has(run.output.path)) doubtful.add(run);
   for (const run of found.edited) if (!found.records.has(run.record)) doubtful.add(run);
   keepEarlier(runs, doubtful);
   const unneeded = unused.filter((run) => !doubtful.has(run));

@@ -60,6 +60,34 @@ test.each([
   expect([result.status, result.stderr]).toEqual([status, expect.stringContaining(message)]);
 });
 
+test("lists results first, and sums up the reasoning", () => {
+  const thinking = (record) => (record.tool_calls ? { ...record, reasoning_content: LONG } : record);
+  const dir = new Workdir({
+    "a.jsonl": toJsonl([user("first"), say("Hello."), user("go"), ...STEPS.map(thinking), say("Done."), user("more")]),
+  });
+  dir.ok("compact a.jsonl --in-place --keep-last 1 --reasoning drop --max-messages 9");
+  const { stdout } = dir.ok("show a.jsonl");
+  expect(stdout.match(/(?<=^ +\d+ +)(?:read )?\w+/gm)).toEqual(["read result", "read result", "prompt", "reply"]);
+  expect(stdout).toContain("3 blocks of reasoning (300 characters), from line");
+});
+
+test("reads a file with the flags that compact was given", () => {
+  const rows = ["x", "y"].flatMap((run) =>
+    [user("go"), ...STEPS, say("Done.")].map((message) => ({ run, ...message })),
+  );
+  const dir = new Workdir({
+    "a.jsonl": toJsonl(rows),
+    "b.json": JSON.stringify({ old: [user("go")], new: [user("go"), ...STEPS, say("Done.")] }),
+  });
+  for (const [args, count] of [
+    ["a.jsonl --group-by run", 4],
+    ["b.json --messages-at new --text-calls off", 2],
+  ]) {
+    dir.ok(`compact ${args} --in-place --keep-last 1`);
+    expect(JSON.parse(dir.ok(`show ${args} --json`).stdout).items).toHaveLength(Number(count));
+  }
+});
+
 test("--explain gives each edit's line, tool, target, size and reason", () => {
   const dir = new Workdir({ "a.jsonl": CHAT.replace("b.ts", "<b>\\\\u001b.ts") });
   const command = "compact a.jsonl --dry-run --keep-last 1 --explain";

@@ -107,6 +107,13 @@ test("names an archive that keeps it from freeing anything, and is not held up b
   expect(removedBy(dir)).toMatchObject({ undoRecords: 1, spills: 1 });
 });
 
+test("frees what a deleted file left in a repository that never held it", async () => {
+  const dir = await compacted();
+  execFileSync("git", ["init", "-q"], { cwd: dir.cwd });
+  rmSync(dir.path(A));
+  expect(removedBy(dir)).toMatchObject({ undoRecords: 1, spills: 1 });
+});
+
 test("keeps a spill that only another spill points at", async () => {
   const dir = await compacted();
   dir.write("logs/b.jsonl", chatOf(exchange("cat", dir.read(A))));
