@@ -1,6 +1,7 @@
 import { ensure } from "../collections.js";
 import { CtxwinError, failureText } from "../errors.js";
 import { Interrupted } from "../io/progress.js";
+import { chatTemplateOf } from "../policy/chat-template.js";
 import type { CheckedOptions } from "../policy/options.js";
 import { checkingPolicy, type Policy, resolvePolicy } from "../policy/policy.js";
 import { isTokenizerFile, tokenCounter } from "../policy/tokenizer.js";
@@ -42,7 +43,10 @@ function settingsFor(command: CommandName, options: CheckedOptions, flags: Flags
   // A bare dry run is planned as a fork, but an earlier fork is not in its way.
   const force = flags.force || (dryRun && !flags.fork);
   // A wrong path is one fault, and not one for each file.
-  if (isTokenizerFile(options.tokenizer)) tokenCounter(options.tokenizer);
+  if (isTokenizerFile(options.tokenizer)) {
+    tokenCounter(options.tokenizer);
+    chatTemplateOf(options.tokenizer);
+  }
   return {
     ...{ command, from, rejects, discard, dryRun, force },
     policy: policyFor(command, options, flags, planned),

@@ -2,6 +2,7 @@ import { type Block, blocksOf } from "../io/lines.js";
 import type { Progress } from "../io/progress.js";
 import type { Source } from "../io/source.js";
 import { MIB } from "../limits.js";
+import type { Settings } from "../writing/job.js";
 
 // Shares a dataset among threads in blocks of lines, and gives their results in file order.
 
@@ -15,13 +16,13 @@ const MAX_BLOCKS_AHEAD = 48;
 
 /** Another thread, which works on blocks of one dataset. */
 export interface BlockWorker {
-  /** Gives undefined for a block that it could not do. */
-  process(block: Block): Promise<unknown>;
+  /** Gives undefined for a block that it could not do. `bytes` are the block's, where they lie in no file. */
+  process(block: Block, bytes?: Uint8Array): Promise<unknown>;
   stop(): void;
 }
 
-/** Starts the workers that a dataset is to have, if any. */
-export type StartWorkers = (dataset: Source) => Promise<BlockWorker[]>;
+/** Starts the workers that a dataset of this size is to have, beyond those that are `running`. */
+export type StartWorkers = (dataset: Source, settings: Settings, running: number) => Promise<BlockWorker[]>;
 
 /** A block that has been handed out. */
 interface Assignment<Result> {
@@ -31,8 +32,10 @@ interface Assignment<Result> {
   result?: Result;
 }
 
-function assign<Result>(worker: BlockWorker, block: Block): Assignment<Result> {
-  const done = worker.process(block).then((result) => {
+function assign<Result>(worker: BlockWorker, block: Block, source: Source): Assignment<Result> {
+  // A copy, since a view would be sent with all that lies around it.
+  const bytes = source.fd === undefined ? new Uint8Array(source.cursor()(block.start, block.end)) : undefined;
+  const done = worker.process(block, bytes).then((result) => {
     assignment.result = result as Result | undefined;
     assignment.pending = undefined;
   });
@@ -43,18 +46,20 @@ function assign<Result>(worker: BlockWorker, block: Block): Assignment<Result> {
 /** The blocks in file order, each with its result if it has one. Rather than wait, this thread does some by `process`. */
 export async function* processBlocks<Result>(
   source: Source,
+  lines: Block,
   workers: readonly BlockWorker[],
   process: (block: Block) => Promise<Result | undefined>,
   progress: Progress,
 ): AsyncGenerator<{ block: Block; result?: Result }> {
-  const blocks = blocksOf(source, Math.min(BLOCK_BYTES, source.size / MIN_BLOCKS_PER_THREAD / (workers.length + 1)));
+  const share = (lines.end - lines.start) / MIN_BLOCKS_PER_THREAD / (workers.length + 1);
+  const blocks = blocksOf(source, Math.min(BLOCK_BYTES, share), lines);
   const queue: Assignment<Result>[] = [];
   const nextBlock = (): Block | undefined => (queue.length < MAX_BLOCKS_AHEAD ? blocks.next().value : undefined);
   const keepBusy = (worker: BlockWorker): void => {
     const held = queue.filter(({ pending }) => pending?.worker === worker).length;
     for (let count = held; count < BLOCKS_PER_WORKER; count++) {
       const block = nextBlock();
-      if (block) queue.push(assign(worker, block));
+      if (block) queue.push(assign(worker, block, source));
     }
   };
   for (workers.forEach(keepBusy); queue[0]; workers.forEach(keepBusy)) {

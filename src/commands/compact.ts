@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { agentFor } from "../agents/index.js";
 import { compact } from "../engine/compact.js";
 import type { EngineContext } from "../engine/context.js";
+import { rendered } from "../engine/rendering.js";
 import { repair } from "../engine/repair.js";
 import { CtxwinError, NotATranscriptError } from "../errors.js";
 import type { Format } from "../formats/shared/format.js";
@@ -12,6 +13,7 @@ import type { Conversation } from "../layouts/conversations.js";
 import type { Layout } from "../layouts/layout.js";
 import type { Plan } from "../passes/plan.js";
 import { adviceFor, reasoningNotes } from "../report/advice.js";
+import { datasetNotes } from "../report/dataset-notes.js";
 import { type Counts, Tally } from "../report/tally.js";
 import { SpillFinder } from "../store/locate.js";
 import { hasRecord } from "../store/undo-index.js";
@@ -23,27 +25,33 @@ import { type RecordEdits, RecordWriter } from "../writing/record-writer.js";
 import { Revision } from "../writing/revision.js";
 import { RunOutput } from "../writing/run-output.js";
 import type { Fork, Writer } from "../writing/writer.js";
+import { layoutOf, settingsForFile } from "./dataset.js";
 import { processRecords, type RecordProcessor } from "./process-records.js";
 import { contextFor, type Run, readerFor } from "./run.js";
 
 /** A run of `compact`, or of `repair`, which is the same with repairs on and no pass. */
-export async function compactFile({ job, settings, input, progress, startWorkers }: Run): Promise<Outcome> {
+export async function compactFile(run: Run): Promise<Outcome> {
+  const { job, input, progress } = run;
   const { source } = input;
-  const layout = readerFor(job.path, settings, progress, contextFor(job.path, settings), "check").layoutOf(source);
+  const reader = readerFor(job.path, run.settings, progress, contextFor(job.path, run.settings), "check");
+  const layout = await layoutOf(source, reader);
+  const settings = settingsForFile(run.settings, source, layout);
   refuseMisuse(job, settings, source, layout);
 
   const output = new RunOutput(job, settings, input, layout.format);
   try {
     const tally = new Tally(settings.detail);
     const processor = compactor(job, settings, progress, layout.format);
-    for await (const counts of processRecords(processor, source, layout, { startWorkers, progress }, output))
-      tally.merge(counts);
+    for await (const counts of processRecords(processor, layout, { ...run, settings }, output)) tally.merge(counts);
     tally.before.bytes = source.size;
     if (tally.refused > 0) return refusalOf(tally, layout, settings);
 
     const written = await output.commit(progress);
     tally.after.bytes = output.bytes;
     return outcomeOf(tally, layout, settings, written);
+  } catch (error) {
+    await output.abort();
+    throw error;
   } finally {
     output.close();
   }
@@ -66,18 +74,22 @@ export function compactor(job: Job, settings: Settings, progress: Progress, form
     const repaired = settings.repair ? await repair(revision, context) : undefined;
 
     const plans = new Map<Conversation, Plan>();
-    const fork = writer.admit(revision.conversations[0]);
-    for (const conversation of revision.conversations) {
-      const compaction = compact(conversation.outline, fork ? { ...context, forking: true } : context);
+    const conversations = revision.conversations.map((each) => rendered(each, revision.records.viewer.view, context));
+    const fork = writer.admit(conversations[0]);
+    const own = contextOfGroup(context, conversations, fork);
+    for (const conversation of conversations) {
+      const compaction = compact(conversation.outline, own, conversation.recount);
       for (const finding of compaction.findings)
         tally.findings.push({ ...finding, line: revision.originalLine(finding.line) });
-      if (compaction.kind === "planned") plans.set(conversation, compaction.plan);
+      if (compaction.kind === "refused") continue;
+      plans.set(conversation, compaction.plan);
+      if (compaction.keptFor !== undefined) tally.addKeptWhole(compaction.keptFor);
     }
 
-    const { length } = revision.conversations;
+    const { length } = conversations;
     // Setting a line aside is no saving, so it counts neither before nor after.
     if (plans.size < length && settings.rejects !== undefined) return writer.reject(revision.group.range, length);
-    for (const conversation of revision.conversations) tally.addInput(conversation);
+    for (const conversation of conversations) tally.addInput(conversation);
     if (repaired) tally.addRepair(repaired);
     tally.refused += length - plans.size;
     if (tally.refused > 0) return;
@@ -101,6 +113,13 @@ export function compactor(job: Job, settings: Settings, progress: Progress, form
       return tally;
     },
   };
+}
+
+/** A document or a log shows only once it has been read that it holds many conversations. */
+function contextOfGroup(context: EngineContext, conversations: readonly Conversation[], fork?: Fork): EngineContext {
+  if (fork) return { ...context, forking: true };
+  const isDataset = context.policy.dataset === undefined && conversations.length > 1;
+  return isDataset ? { ...context, policy: { ...context.policy, dataset: true } } : context;
 }
 
 function refuseMisuse(job: Job, settings: Settings, source: Source, layout: Layout): void {
@@ -151,6 +170,7 @@ function refusalOf(tally: Tally, layout: Layout, settings: Settings): Outcome {
     conversations: tally.conversations,
     after: figures.before,
     passes: [],
+    notes: datasetNotes(tally, settings.policy),
     tools: figures.tools.map((tool) => ({ ...tool, tokensSaved: 0 })),
     fixes: settings.repair ? [] : undefined,
   };
@@ -166,7 +186,7 @@ function outcomeOf(tally: Tally, layout: Layout, settings: Settings, written: Ou
     ...written,
     layout: layout.name,
     conversations: tally.conversations + rejected,
-    notes: [...(written.notes ?? []), ...tally.notes, ...advice.notes],
+    notes: [...(written.notes ?? []), ...tally.notes, ...advice.notes, ...datasetNotes(tally, settings.policy)],
     warnings: [
       ...advice.warnings,
       ...(written.warnings ?? []),

@@ -1,11 +1,13 @@
-import type { Block } from "../io/lines.js";
-import { Interrupted, type Progress } from "../io/progress.js";
+import { LineStream } from "../io/line-stream.js";
+import { allLines, type Block } from "../io/lines.js";
+import { Interrupted } from "../io/progress.js";
 import { type Cursor, holding, type Source } from "../io/source.js";
 import type { FileReader, RecordGroup } from "../layouts/file-reader.js";
 import type { Layout } from "../layouts/layout.js";
 import { addReadCounts, emptyReadCounts, type ReadCounts, refuseMisreading } from "../layouts/read-counts.js";
 import { RecordedWrites, replay, type Write, type Writer } from "../writing/writer.js";
-import { BLOCK_BYTES, processBlocks, type StartWorkers } from "./blocks.js";
+import { BLOCK_BYTES, type BlockWorker, processBlocks } from "./blocks.js";
+import type { Run } from "./run.js";
 
 /** What a command does with a range of a file's records. Every thread runs the same one. */
 export interface RecordProcessor<Figures> {
@@ -59,27 +61,40 @@ export class BlockProcessor<Figures> {
 
 /**
  * Takes a processor through a file, and gives its figures range by range. Threads share a dataset's lines, and any
- * other file is one range. A command that writes nothing needs no `writer`.
+ * other file is one range. An open pipe is taken batch by batch. A command that writes nothing needs no `writer`.
  */
 export async function* processRecords<Figures>(
   processor: RecordProcessor<Figures>,
-  source: Source,
   layout: Layout,
-  { startWorkers, progress }: { startWorkers?: StartWorkers; progress: Progress },
+  { input: { source }, settings, progress, startWorkers }: Run,
   writer: Writer = new RecordedWrites(),
 ): AsyncGenerator<Figures> {
   const { reader } = processor;
   const isDataset = layout.name === "conversations" && !layout.format && reader.options.groupBy === undefined;
-  const workers = isDataset && startWorkers ? await startWorkers(source) : [];
-  if (workers.length === 0) return yield await processor.process(reader.groups(source, layout), source, writer);
+  const workers: BlockWorker[] = [];
+  const addWorkers = async (): Promise<void> => {
+    if (isDataset && startWorkers) workers.push(...(await startWorkers(source, settings, workers.length)));
+  };
+  await addWorkers();
+  const pipe = source instanceof LineStream ? source : undefined;
+  if (workers.length === 0 && !pipe)
+    return yield await processor.process(reader.groups(source, layout), source, writer);
 
   const [blocks, total] = [new BlockProcessor(processor, source), emptyReadCounts()];
   try {
-    for await (const { block, result } of processBlocks(source, workers, blocks.record, progress)) {
-      const { figures, counts } =
-        result && replay(result.writes, writer) ? result : await blocks.process(block, writer);
-      addReadCounts(total, counts);
-      yield figures;
+    for await (const lines of pipe?.batches() ?? [allLines(source)]) {
+      await addWorkers();
+      const done =
+        workers.length > 0
+          ? processBlocks(source, lines, workers, blocks.record, progress)
+          : [{ block: lines, result: undefined }];
+      for await (const { block, result } of done) {
+        const { figures, counts } =
+          result && replay(result.writes, writer) ? result : await blocks.process(block, writer);
+        addReadCounts(total, counts);
+        yield figures;
+      }
+      if (pipe) await writer.flush?.();
     }
   } finally {
     for (const worker of workers) worker.stop();

@@ -7,6 +7,7 @@ import { type CommandName, emptyFileReport, type FileReport } from "../report/ty
 import type { Job, Outcome, Settings } from "../writing/job.js";
 import type { StartWorkers } from "./blocks.js";
 import { compactFile, compactor } from "./compact.js";
+import { canStream } from "./dataset.js";
 import type { RecordProcessor } from "./process-records.js";
 import { restore } from "./restore.js";
 import type { Run } from "./run.js";
@@ -53,7 +54,7 @@ export async function runJob(
   let input: Input | undefined;
   try {
     await progress.pause();
-    input = await openInput(job.path, progress);
+    input = await openInput(job.path, progress, canStream(job, settings));
     await keepHeapSmall(input.source.size);
     const outcome = await COMMANDS[settings.command]({ job, settings, input, progress, startWorkers });
     const report = withReadingRemarks({ ...emptyFileReport(job.path), ...outcome });

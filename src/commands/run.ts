@@ -5,6 +5,7 @@ import type { Input } from "../io/input.js";
 import type { Progress } from "../io/progress.js";
 import { FileReader } from "../layouts/file-reader.js";
 import { RecordViewer } from "../layouts/record-viewer.js";
+import { chatTemplateOf } from "../policy/chat-template.js";
 import { tokenCounter } from "../policy/tokenizer.js";
 import { formatNamed } from "../reading/formats.js";
 import { SpillFinder } from "../store/locate.js";
@@ -29,6 +30,7 @@ export function contextFor(path: string, { policy, spillDir }: Settings): Engine
   return {
     policy,
     count: policy.tokenizer === "estimate" ? count : rememberingRecent(count),
+    template: chatTemplateOf(policy.tokenizer),
     prefix: null,
     spillExists: (pointer) => spills.find(pointer) !== undefined,
   };
@@ -37,13 +39,13 @@ export function contextFor(path: string, { policy, spillDir }: Settings): Engine
 /** A reader for the file at `path`. */
 export function readerFor(
   path: string,
-  { from, policy: { messagesAt, groupBy, textCalls } }: Settings,
+  { from, policy: { messagesAt, groupBy, textCalls, dataset } }: Settings,
   progress: Progress,
   context: EngineContext,
   purpose: Purpose,
 ): FileReader {
   return new FileReader(
-    { format: formatNamed(from), messagesAt, groupBy, textCalls, fileName: basename(path) },
+    { format: formatNamed(from), messagesAt, groupBy, textCalls, dataset, fileName: basename(path) },
     (source) => measuringFor(context, new RecordViewer(source.cursor()).view, purpose),
     progress,
   );

@@ -1,5 +1,6 @@
 import { addNumbers, ensure, sumOf } from "../collections.js";
 import { NO_BILL, replayBill } from "../engine/bill-replay.js";
+import { rendered } from "../engine/rendering.js";
 import type { Progress } from "../io/progress.js";
 import type { Conversation } from "../layouts/conversations.js";
 import { planCompaction } from "../passes/index.js";
@@ -30,10 +31,12 @@ const nothingGathered = (): Gathered => ({
   presets: PRESETS.map((name) => ({ name, tokensSaved: 0, bytesSaved: 0, ...NO_BILL })),
 });
 
-export async function statsOfFile({ job, settings, input: { source }, progress, startWorkers }: Run): Promise<Outcome> {
+export async function statsOfFile(run: Run): Promise<Outcome> {
+  const { job, settings, progress } = run;
+  const { source } = run.input;
   const processor = statsGatherer(job, settings, progress);
   const [layout, tally, total] = [processor.reader.layoutOf(source), new Tally(settings.detail), nothingGathered()];
-  for await (const { counts, stats } of processRecords(processor, source, layout, { startWorkers, progress })) {
+  for await (const { counts, stats } of processRecords(processor, layout, run)) {
     tally.merge(counts);
     addLargest(total, stats.largest);
     addNumbers(total.unsentBytes, stats.unsentBytes);
@@ -41,7 +44,7 @@ export async function statsOfFile({ job, settings, input: { source }, progress, 
     for (const [index, preset] of stats.presets.entries()) addNumbers(total.presets[index] ?? {}, preset);
   }
   return {
-    ...checkedOutcome(tally, layout, source.size),
+    ...checkedOutcome(tally, layout, source.size, settings.policy),
     stats: { kinds: tally.kinds, ...total },
     detail: tally.detail,
   };
@@ -91,7 +94,8 @@ export function statsGatherer(
         nothingGathered(),
       ];
       for await (const { conversations } of groups) {
-        for (const conversation of conversations) {
+        for (const read of conversations) {
+          const conversation = rendered(read, records.viewer.view, context);
           addChecked(tally, conversation, context);
           addSizes(stats, conversation, records);
           await tryPresets(conversation, records, stats, tally);

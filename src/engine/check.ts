@@ -1,16 +1,22 @@
 import { type Finding, findProblems, type RuledProblem, toFindings } from "../rules/check.js";
-import type { RuleContext } from "../rules/rule.js";
+import type { RuleContext, Severities } from "../rules/rule.js";
+import { chatTemplate } from "../rules/training.js";
 import { toolMatcher } from "../tables/tools.js";
 import type { Outline } from "../transcript/outline.js";
+import { hasBudget } from "../transcript/size-limits.js";
 import type { EngineContext } from "./context.js";
+import { columnOutOfStep } from "./training.js";
 
 /** What the rules find, each with its fix if it has one. */
 export function problemsIn(
   outline: Outline,
-  { policy, count, spillExists = () => true }: EngineContext,
+  { policy, count, template, spillExists = () => true }: EngineContext,
   { budget, pointTo }: Partial<Pick<RuleContext, "budget" | "pointTo">>,
 ): RuledProblem[] {
-  return findProblems(outline, policy.rules, {
+  // Without a budget, nothing depends on the size that a failing template leaves unknown.
+  const severities: Severities =
+    template && !hasBudget(policy) ? { [chatTemplate.name]: "warning", ...policy.rules } : policy.rules;
+  const problems = findProblems(outline, severities, {
     count,
     provider: policy.provider,
     budget,
@@ -18,6 +24,10 @@ export function problemsIn(
     spillExists,
     isTerminal: (tool) => toolMatcher(policy.terminalTools ?? [])(tool),
   });
+  if (!outline.columns) return problems;
+  return problems.map((problem) =>
+    columnOutOfStep(outline, problem.fix?.actions ?? []) ? { ...problem, fix: undefined } : problem,
+  );
 }
 
 /** Every finding in one conversation, by line. With a `budget`, being over it is one. */

@@ -1,11 +1,14 @@
 import type { MeasureOptions } from "../formats/shared/token-counter.js";
 import { planningFor } from "../passes/index.js";
 import type { PassContext } from "../passes/pass.js";
+import type { ChatTemplate } from "../policy/chat-template.js";
 
 /** All that the engine is told of its surroundings. The caller does any reading and writing. */
 export interface EngineContext extends Omit<PassContext, "source"> {
   /** Without this, pointers are not checked. */
   spillExists?(pointer: string): boolean;
+  /** The model's chat template, where the tokenizer has one. */
+  template?: ChatTemplate;
 }
 
 /** An outline that is only to be checked needs fewer facts than one to plan edits on, and is quicker to make. */

@@ -51,12 +51,12 @@ export interface Block {
 
 export const allLines = ({ size }: Source): Block => ({ start: 0, end: size, line: 1 });
 
-/** Cuts a source at the first line end after each `bytes`. */
-export function* blocksOf(source: Source, bytes: number): Generator<Block, undefined> {
+/** Cuts some lines of a source at the first line end after each `bytes`. */
+export function* blocksOf(source: Source, bytes: number, lines = allLines(source)): Generator<Block, undefined> {
   const read = source.cursor();
-  let [start, first, line] = [0, 1, 1];
-  for (let offset = 0; offset < source.size; offset += CHUNK_BYTES) {
-    const chunk = read(offset, Math.min(source.size, offset + CHUNK_BYTES));
+  let [start, first, line] = [lines.start, lines.line, lines.line];
+  for (let offset = start; offset < lines.end; offset += CHUNK_BYTES) {
+    const chunk = read(offset, Math.min(lines.end, offset + CHUNK_BYTES));
     for (let at = chunk.indexOf(NEWLINE); at >= 0; at = chunk.indexOf(NEWLINE, at + 1)) {
       const end = offset + at + 1;
       line++;
@@ -65,7 +65,7 @@ export function* blocksOf(source: Source, bytes: number): Generator<Block, undef
       [start, first] = [end, line];
     }
   }
-  if (start < source.size) yield { start, end: source.size, line: first };
+  if (start < lines.end) yield { start, end: lines.end, line: first };
 }
 
 /** The lines that are not blank. */

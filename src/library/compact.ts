@@ -5,6 +5,7 @@ import { repair } from "../engine/repair.js";
 import { resolvePolicy } from "../policy/policy.js";
 import { InvalidOptionsError } from "../policy/schema.js";
 import { adviceFor, unmatchedToolWarnings } from "../report/advice.js";
+import { datasetNotes } from "../report/dataset-notes.js";
 import { Tally } from "../report/tally.js";
 import { type Finding, isError } from "../rules/check.js";
 import { loneSurrogate } from "../rules/defects.js";
@@ -32,19 +33,20 @@ export async function compact<Message>(
   messages: readonly Message[],
   given: CompactOptions = {},
 ): Promise<Compacted<Message>> {
-  const { options, format, backend, prefix } = settingsFrom(given);
+  const { options, format, backend, tools, prefix } = settingsFrom(given);
   const context = contextOf(resolvePolicy(options), prefix);
-  const list = new MessageList(messages, context, { format, backend });
+  const list = new MessageList(messages, context, { format, backend, tools });
 
   const mended = await mendHalfPairs(list);
 
-  const { outline } = list.transcript;
-  const compaction = plan(outline, context);
+  const transcript = list.rendered();
+  const { outline, recount } = transcript;
+  const compaction = plan(outline, context, recount);
   if (compaction.kind === "refused") throw new InvalidTranscriptError(compaction.findings.filter(isError));
   const output = (await list.editAndStore(compaction.plan)).messages;
 
   const tally = new Tally();
-  tally.addInput(list.transcript);
+  tally.addInput(transcript);
   if (mended) tally.addRepair(mended);
   tally.addOutput(outline, compaction.plan);
   const report = reportOf(tally, list, messages, output);
@@ -54,16 +56,17 @@ export async function compact<Message>(
     ...advice.warnings,
     ...unmatchedToolWarnings(context.policy, report.tools),
   ];
-  return { messages: output, report: { ...report, findings: compaction.findings, notes: advice.notes, warnings } };
+  const notes = [...advice.notes, ...datasetNotes(tally, context.policy)];
+  return { messages: output, report: { ...report, findings: compaction.findings, notes, warnings } };
 }
 
 /** Every finding, in message order. A `budget` turns on the `over-budget` rule. */
 export function validate(messages: readonly unknown[], given: CompactOptions = {}): Finding[] {
-  const { options, format } = settingsFrom(given);
+  const { options, format, tools } = settingsFrom(given);
   if (typeof options.budget === "string")
     throw new InvalidOptionsError(
       `budget cannot be ${options.budget} here: nothing fits a share of itself. Give a number of tokens.`,
     );
   const context = contextOf(resolvePolicy(options), null);
-  return check(new MessageList(messages, context, { format }).transcript.outline, context, options.budget);
+  return check(new MessageList(messages, context, { format, tools }).rendered().outline, context, options.budget);
 }

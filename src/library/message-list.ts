@@ -1,10 +1,12 @@
 import { type EngineContext, measuringFor } from "../engine/context.js";
+import { type Recount, rendered } from "../engine/rendering.js";
 import type { Editable } from "../engine/repair.js";
 import { CtxwinError } from "../errors.js";
 import type { Format } from "../formats/shared/format.js";
 import type { Change, RecordView } from "../json/change.js";
 import { objectView, patch, plain } from "../json/patch.js";
 import { changedSource, newSource, sourceTextOf, sourceView } from "../json/source-text.js";
+import { requestFacts } from "../layouts/container.js";
 import type { Plan } from "../passes/plan.js";
 import { detectFormat } from "../reading/detect.js";
 import { formatNamed } from "../reading/formats.js";
@@ -21,6 +23,7 @@ export interface ListOptions {
   detected?: Format;
   /** Given, if only as null, where edits are to be planned that move content. Reading is quicker without. */
   backend?: Backend | null;
+  tools?: readonly unknown[];
 }
 
 /** A new array. Messages that the plan leaves alone are the same objects. */
@@ -60,7 +63,13 @@ export class MessageList<Message> implements Editable<Transcript> {
     const builder = new OutlineBuilder(detected, { measuring, format });
     for (const [index, message] of messages.entries())
       builder.add({ line: index + 1, start: index, end: index + 1, order: index, use: "state" }, message);
-    return builder.finish();
+    const { tools } = this.options;
+    return builder.finish(tools && requestFacts({ lists: [], holder: { tools } }));
+  }
+
+  /** The present version, counted with the model's chat template if there is one. */
+  rendered(): Transcript & { recount?: Recount } {
+    return rendered(this.transcript, viewOf(this.messages), this.context, { tools: this.options.tools });
   }
 
   originalLine(line: number): number {

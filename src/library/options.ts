@@ -1,6 +1,7 @@
 import type { EngineContext } from "../engine/context.js";
 import type { Format } from "../formats/shared/format.js";
 import { isObject } from "../json/value.js";
+import { chatTemplateOf } from "../policy/chat-template.js";
 import type { CheckedOptions, PolicyOptions } from "../policy/options.js";
 import type { Policy } from "../policy/policy.js";
 import { checkOptions, InvalidOptionsError } from "../policy/schema.js";
@@ -21,12 +22,15 @@ export interface CompactOptions extends Omit<PolicyOptions, keyof typeof FILE_OP
   format?: string;
   /** The filesystem store unless given. With null, moved content is discarded. */
   backend?: Backend | null;
+  /** The definitions of the tools that go with the messages. They count toward a budget. */
+  tools?: readonly unknown[];
 }
 
 export interface LibrarySettings {
   options: CheckedOptions;
   format: Format | undefined;
   backend: Backend | null;
+  tools: readonly unknown[] | undefined;
   /** What pointers begin with, or null where nothing is stored. */
   prefix: string | null;
 }
@@ -53,7 +57,11 @@ function backendOption(given: Backend | null | undefined, options: CheckedOption
 export function settingsFrom(given: CompactOptions): LibrarySettings {
   if (!isObject(given as unknown))
     throw new InvalidOptionsError('the options must be an object, such as { budget: "50k" }.');
-  const { format, backend: named, ...rest } = given;
+  const { format, backend: named, tools, ...rest } = given;
+  if (tools !== undefined && !Array.isArray(tools))
+    throw new InvalidOptionsError(
+      "tools must be a list of tool definitions. Rules for single tools go in prune.tools.",
+    );
   const options = checkOptions(rest);
   for (const [key, remedy] of Object.entries(FILE_OPTIONS)) {
     if (options[key as keyof typeof FILE_OPTIONS] !== undefined)
@@ -61,10 +69,10 @@ export function settingsFrom(given: CompactOptions): LibrarySettings {
   }
   const backend = backendOption(named, options);
   const prefix = backend && (options.pointerPrefix ?? backend.prefix ?? DEFAULT_PREFIX);
-  return { options, format: formatOption(format), backend, prefix };
+  return { options, format: formatOption(format), backend, tools, prefix };
 }
 
 /** It has no `spillExists`, since a backend may be remote. */
 export function contextOf(policy: Policy, prefix: string | null): EngineContext {
-  return { policy, count: tokenCounter(policy.tokenizer), prefix };
+  return { policy, count: tokenCounter(policy.tokenizer), template: chatTemplateOf(policy.tokenizer), prefix };
 }

@@ -9,7 +9,7 @@ import type { CachePrices } from "../tables/models.js";
 import { rememberingRecent } from "../transcript/tokens.js";
 import { writingOnce } from "./writing-once.js";
 
-export interface CompactorOptions extends CompactOptions {
+export interface CompactorOptions extends Omit<CompactOptions, "tools"> {
   /** In place of the model's own, as multiples of the price of an ordinary input token. */
   cachePrices?: Partial<CachePrices>;
 }
@@ -32,7 +32,8 @@ function checkPrices(prices: unknown = {}): Partial<CachePrices> {
 
 export function loopSettings(given: CompactorOptions): LoopSettings {
   const { cachePrices, ...rest } = { ...given };
-  const { options, format, backend, prefix } = settingsFrom(isObject(given as unknown) ? rest : given);
+  const { options, format, backend, tools, prefix } = settingsFrom(isObject(given as unknown) ? rest : given);
+  if (tools) throw new InvalidOptionsError("tools is not for a loop. Take their size off the budget.");
   if (typeof options.budget === "string")
     throw new InvalidOptionsError(
       `budget cannot be ${options.budget} in a loop, where the history keeps growing. Give a number of tokens.`,

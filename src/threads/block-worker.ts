@@ -3,8 +3,9 @@ import type { MessagePort, Worker } from "node:worker_threads";
 import type { BlockWorker } from "../commands/blocks.js";
 import { BlockProcessor } from "../commands/process-records.js";
 import { PROCESSORS } from "../commands/run-job.js";
+import type { Block } from "../io/lines.js";
 import { Progress } from "../io/progress.js";
-import { fileSource } from "../io/source.js";
+import { fileSource, memorySource, type Source, sliceOf } from "../io/source.js";
 import type { Job, Settings } from "../writing/job.js";
 
 // The two ends of a thread that works on blocks of a dataset.
@@ -13,16 +14,24 @@ export interface BlockWorkerData {
   kind: "blocks";
   job: Job;
   settings: Settings;
-  /** The dataset, which stays the main thread's to close. */
-  fd: number;
+  /** The dataset, which stays the main thread's to close. Without it, each block comes with its bytes. */
+  fd: number | undefined;
   size: number;
+}
+
+/** All that a thread has of a pipe. */
+function sourceOf({ start, end }: Block, bytes: Uint8Array): Source {
+  return { ...sliceOf(memorySource(Buffer.from(bytes.buffer)), -start), size: end };
 }
 
 /** Answers each block with its result, in order. */
 export async function serveBlocks({ job, settings, fd, size }: BlockWorkerData, port: MessagePort): Promise<void> {
   const processor = PROCESSORS[settings.command]?.(job, settings, new Progress());
-  const blocks = processor && new BlockProcessor(processor, fileSource(fd, size));
-  for await (const [block] of on(port, "message")) port.postMessage(await blocks?.record(block));
+  const ofFile = processor && fd !== undefined ? new BlockProcessor(processor, fileSource(fd, size)) : undefined;
+  for await (const [{ block, bytes }] of on(port, "message")) {
+    const blocks = ofFile ?? (processor && new BlockProcessor(processor, sourceOf(block, bytes)));
+    port.postMessage(await blocks?.record(block));
+  }
 }
 
 /** A thread that dies, as for want of memory, leaves its blocks to the main thread. */
@@ -36,9 +45,9 @@ export function blockWorkerIn(thread: Worker): BlockWorker {
     for (const answer of waiting.splice(0)) answer();
   });
   return {
-    async process(block) {
+    async process(block, bytes) {
       if (isGone) return undefined;
-      thread.postMessage(block);
+      thread.postMessage({ block, bytes });
       return new Promise((answer) => waiting.push(answer));
     },
     stop: () => void thread.terminate(),

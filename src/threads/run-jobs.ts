@@ -5,6 +5,7 @@ import type { Worker } from "node:worker_threads";
 import { sumOf } from "../collections.js";
 import type { BlockWorker, StartWorkers } from "../commands/blocks.js";
 import { STDIN } from "../io/input.js";
+import { LineStream } from "../io/line-stream.js";
 import { statOf } from "../io/paths.js";
 import { Interrupted, onSignals, Progress, SIGNALS } from "../io/progress.js";
 import { compileCheaply } from "../io/v8-flags.js";
@@ -40,13 +41,14 @@ async function inWorker(queue: JobQueue): Promise<[number, FileReport][]> {
 }
 
 /** For a job that has the threads to itself. */
-function workersFor(job: Job, settings: Settings, wanted: number | undefined): StartWorkers {
-  return async ({ fd, size }) => {
-    if (fd === undefined) return [];
+function workersFor(job: Job, wanted: number | undefined): StartWorkers {
+  return async (dataset, settings, running) => {
+    const { fd, size } = dataset;
+    if (fd === undefined && !(dataset instanceof LineStream)) return [];
     const threads = wanted ?? Math.min(threadsFor(size), MAX_DATASET_THREADS);
     const start = (): Promise<BlockWorker> =>
       startThread({ kind: "blocks", job, settings, fd, size }).then(blockWorkerIn);
-    return Promise.all(Array.from({ length: threads - 1 }, start));
+    return Promise.all(Array.from({ length: threads - 1 - running }, start));
   };
 }
 
@@ -78,7 +80,7 @@ export async function runJobs(
     queue.stop,
     jobs.length === 1 ? (activity, share) => progressBar.show(activity, share) : showFiles,
   );
-  const startWorkers = jobs.length === 1 ? workersFor(jobs[0] as Job, settings, wanted) : undefined;
+  const startWorkers = jobs.length === 1 ? workersFor(jobs[0] as Job, wanted) : undefined;
 
   // A signal becomes an orderly stop, so that no temp file stays behind.
   const restoreSignals = onSignals((signal) => Atomics.store(queue.stop, 0, SIGNALS[signal]));

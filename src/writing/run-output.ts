@@ -32,7 +32,7 @@ function openRejects(path: string, job: Job, { force, dryRun }: Settings, mode: 
   return { path, output, conversations: 0 };
 }
 
-/** Everything that a run writes: its output, rejects, spills and undo record. None of it shows before `commit`. */
+/** Everything that a run writes: its output, rejects, spills and undo record. None of it shows before `commit` or `flush`. */
 export class RunOutput implements Writer {
   readonly splice: Splice;
   readonly #target: Target;
@@ -43,6 +43,8 @@ export class RunOutput implements Writer {
   readonly #undo: { writer: UndoWriter; outputHash(): string } | undefined;
   readonly #readInput: Cursor;
   #isAdmitted = false;
+  /** Rows have gone out, and their rejects are not yet safe. */
+  #hasFlushed = false;
 
   constructor(
     readonly job: Job,
@@ -90,6 +92,24 @@ export class RunOutput implements Writer {
     this.splice(start, end, "");
   }
 
+  async flush(): Promise<void> {
+    this.#splicer.finish();
+    this.#hasFlushed = true;
+    await this.#target.output.commit(this.#target.path);
+  }
+
+  /** After a failure. The rows that a pipe has given cannot be read again, so their rejects must not go with it. */
+  async abort(): Promise<void> {
+    if (this.#hasFlushed) await this.#commitRejects();
+  }
+
+  async #commitRejects(): Promise<void> {
+    const rejects = this.#rejects;
+    this.#hasFlushed = false;
+    await rejects?.output.finish();
+    await rejects?.output.commit(rejects.path);
+  }
+
   async commit(progress: Progress): Promise<Outcome> {
     const [target, store, rejects] = [this.#target, this.#store, this.#rejects];
     const rejected = rejects && { path: rejects.path, conversations: rejects.conversations };
@@ -103,8 +123,7 @@ export class RunOutput implements Writer {
     await progress.pause();
     target.refuseIfInUse();
     // The rejects and the way back must be safe before the input is replaced.
-    await rejects?.output.finish();
-    await rejects?.output.commit(rejects.path);
+    await this.#commitRejects();
     store.commit(target.inPlace);
     const { bytes, added, directory } = store;
     const stored = bytes > 0 ? { store: directory, storeBytes: bytes, spillFiles: added.size } : {};

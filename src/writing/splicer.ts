@@ -14,13 +14,18 @@ export class Splicer {
   #afterBom = BOM_BYTES;
 
   constructor(
-    source: Source,
+    readonly source: Source,
     readonly sink: Sink,
     readonly undo?: Pick<UndoWriter, "add">,
-    readonly range: Span = { start: 0, end: source.size },
+    readonly part?: Span,
   ) {
     this.#read = source.cursor();
-    this.#position = range.start;
+    this.#position = this.range.start;
+  }
+
+  /** A pipe grows while it is copied. */
+  get range(): Span {
+    return this.part ?? { start: 0, end: this.source.size };
   }
 
   readonly splice: Splice = (from, to, content) => {
@@ -58,6 +63,7 @@ export class Splicer {
     return { start: hasOwn ? start - BOM_BYTES : start, end };
   }
 
+  /** Copies what is left of the range. */
   finish(): void {
     this.sink.copy(this.#read, this.#position, this.range.end);
     this.#position = this.range.end;

@@ -22,6 +22,8 @@ export interface Writer {
   splice: Splice;
   /** Moves a dataset's line to the rejects, as it is in the input. */
   reject(line: Span, conversations: number): void;
+  /** Passes on the output for all that has arrived of a pipe. */
+  flush?(): Promise<void>;
 }
 
 export type Write =

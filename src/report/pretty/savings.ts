@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { isError } from "../../rules/check.js";
 import { plural, printable } from "../../text.js";
+import { isFramingNote } from "../dataset-notes.js";
 import { formatBytes, formatChange, formatCount } from "../numbers.js";
 import { fit, fitPath, INDENT, type Screen, section, sideBySide, table, wrap } from "../terminal.js";
 import type { FileReport, Report } from "../types.js";
@@ -129,7 +130,9 @@ function fixLines({ path, fixes = [] }: FileReport, { style }: Screen): string[]
 
 export function remarkLines(report: Report, screen: Screen): string[] {
   const { files } = report;
-  const notes = files.length === 1 ? (files[0]?.notes ?? []) : [];
+  const all = files.flatMap((file) => file.notes);
+  // How the tokens were counted bears on a batch's totals too.
+  const notes = files.length === 1 ? all : [...new Set(all.filter(isFramingNote))];
   const warnings = files.flatMap(({ path, warnings: own }) =>
     files.length === 1 ? own : own.map((warning) => `${displayPath(path)}: ${warning}`),
   );

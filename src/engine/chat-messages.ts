@@ -1,0 +1,157 @@
+import { type Format, Malformed } from "../formats/shared/format.js";
+import { plainText } from "../formats/shared/media.js";
+import { PartReader } from "../formats/shared/part-reader.js";
+import { objectView } from "../json/patch.js";
+import { asArray, asObject, asString, isObject, type JsonObject, textOf, tryParse, valueAt } from "../json/value.js";
+import { type CallPart, contentPath, type Message, type Part, pathOf } from "../transcript/outline.js";
+import { pairUp } from "../transcript/pairing.js";
+
+// Chat templates take one shape: messages of role and content, `tool_calls` whose arguments are objects, and a
+// message for each result. Trainers convert other formats to it, and so does this file.
+
+export type ChatInput = {
+  messages: readonly unknown[];
+  tools?: readonly unknown[];
+};
+
+const SYSTEM_KEYS = ["system", "system_prompt", "instructions", "systemInstruction", "system_instruction"];
+
+/** A value, where some formats hold it as JSON text. */
+const parsed = (value: unknown): unknown => (typeof value === "string" ? (tryParse(value) ?? value) : value);
+
+/** The words of a string, a block, or a list of blocks. */
+function wordsOf(value: unknown): string {
+  if (Array.isArray(value)) return value.map(wordsOf).join("\n");
+  if (!isObject(value)) return asString(value) ?? "";
+  return plainText(value) ?? wordsOf(value.text ?? value.thinking ?? value.summary ?? value.parts ?? value.content);
+}
+
+function readMessages(format: Format, stored: readonly unknown[]): Message[] {
+  const reader = format.reader(new PartReader({ count: () => 0, view: ({ order }) => objectView(stored[order]) }));
+  stored.forEach((message, order) => {
+    try {
+      if (isObject(message))
+        reader.add({ line: order + 1, start: order, end: order + 1, order, use: "state" }, message);
+    } catch (error) {
+      // A rule reports it.
+      if (!(error instanceof Malformed)) throw error;
+    }
+  });
+  const { messages } = reader.finish();
+  pairUp(messages);
+  return messages;
+}
+
+function callsOf(call: CallPart, stored: unknown): JsonObject[] {
+  const value = valueAt(stored, [...pathOf(call), ...call.locator.input]);
+  const input = parsed(typeof value === "string" ? (call.locator.frame?.(value)[1] ?? value) : value) ?? {};
+  // Where a message is nothing but its calls, the input holds their names too.
+  const written = call.id === undefined ? [input].flat().map(asObject) : [];
+  const isWhole = written[0]?.name === call.tool && written.every((each) => "arguments" in each);
+  return (isWhole ? written : [{ name: call.tool, arguments: input }]).map((each) => ({
+    ...(call.id !== undefined && { id: call.id }),
+    type: "function",
+    function: { name: each.name, arguments: parsed(each.arguments) },
+  }));
+}
+
+/** The text that a part adds to its message's content. */
+function contentOf(part: Part, stored: unknown): string[] {
+  if (part.kind === "text" && part.locator.path.length > 0) return [wordsOf(valueAt(stored, pathOf(part)))];
+  if (part.kind !== "call") return [];
+  const value = asString(valueAt(stored, [...pathOf(part), ...part.locator.input]));
+  const prose = value && part.locator.frame?.(value)[0];
+  return prose ? [prose] : [];
+}
+
+/** One message of the outline, with its results first, as messages of their own. */
+function chatMessagesOf({ role, parts }: Message, storedAt: (part: Part) => unknown): JsonObject[] {
+  const results = parts.flatMap((part): JsonObject[] => {
+    if (part.kind !== "result") return [];
+    const content = part.locator.payload(valueAt(storedAt(part), contentPath(part))).text;
+    return [{ role: "tool", content, name: part.tool, ...(part.id !== undefined && { tool_call_id: part.id }) }];
+  });
+  if (results.length === parts.length) return results;
+  const calls = parts.flatMap((part) => (part.kind === "call" ? callsOf(part, storedAt(part)) : []));
+  const reasoning = parts.flatMap((part) => (part.kind === "reasoning" ? [valueAt(storedAt(part), pathOf(part))] : []));
+  const own = {
+    role: role === "assistant" || role === "system" ? role : "user",
+    content: parts.flatMap((part) => contentOf(part, storedAt(part))).join("\n"),
+    ...(reasoning.length > 0 && { reasoning_content: wordsOf(reasoning) }),
+    ...(calls.length > 0 && { tool_calls: calls }),
+  };
+  return role === "assistant" ? [own, ...results] : [...results, own];
+}
+
+/** Some formats store a reply's reasoning, its text and each of its calls apart. */
+function joinReplies(messages: readonly JsonObject[]): JsonObject[] {
+  const joined: JsonObject[] = [];
+  for (const message of messages) {
+    const last = joined.at(-1);
+    if (last?.role === "assistant" && message.role === "assistant" && !(last.content && message.content)) {
+      const calls = [...asArray(last.tool_calls), ...asArray(message.tool_calls)];
+      last.content ||= message.content;
+      if (message.reasoning_content)
+        last.reasoning_content = `${last.reasoning_content ?? ""}${message.reasoning_content}`;
+      if (calls.length > 0) last.tool_calls = calls;
+    } else joined.push(message);
+  }
+  return joined;
+}
+
+function chatToolsOf(tool: unknown): unknown[] {
+  const { type, input_schema, ...fields } = asObject(tool);
+  const declared = fields.functionDeclarations ?? fields.function_declarations;
+  if (declared) return asArray(declared).flatMap(chatToolsOf);
+  if (fields.function || !fields.name) return [tool];
+  return [
+    { type: "function", function: { ...fields, ...(input_schema !== undefined && { parameters: input_schema }) } },
+  ];
+}
+
+/** Whether a template finds the part where it is stored. */
+function isInChatShape(part: Part): boolean {
+  if (part.base.length > 0) return false;
+  const [key] = part.locator.path;
+  if (part.kind === "call") return key === "tool_calls";
+  return part.kind === "text" || part.kind === "media" ? key === undefined || key === "content" : part.index < 0;
+}
+
+/**
+ * What trainers give a template for a row, the converted form first. Where the row is in the template's shape
+ * already, some pass it on as it is stored, with arguments as JSON text and content as null or a list.
+ */
+export function chatInputsOf(format: Format, stored: readonly unknown[], holder: JsonObject): ChatInput[] {
+  const read = readMessages(format, stored);
+  const storedAt = ({ row }: Part): unknown => stored[row.order];
+  const converted = read.flatMap((message) => chatMessagesOf(message, storedAt));
+  const isChat =
+    converted.length === stored.length &&
+    stored.every((message) => asString(asObject(message).role)) &&
+    read.every(({ parts }) => parts.every(isInChatShape));
+  const messages = isChat
+    ? converted.map(({ role, name, ...rest }, at) => ({ name, ...asObject(stored[at]), ...rest }))
+    : joinReplies(converted);
+
+  const system = SYSTEM_KEYS.map((key) => wordsOf(holder[key])).find(Boolean);
+  const opening = system && read[0]?.role !== "system" ? [{ role: "system", content: system }] : [];
+  const given = asArray(parsed(holder.tools ?? holder.functions));
+  const withTools = (tools: readonly unknown[]): Pick<ChatInput, "tools"> => (tools.length > 0 ? { tools } : {});
+  return [
+    { messages: [...opening, ...messages], ...withTools(given.flatMap(chatToolsOf)) },
+    ...(isChat ? [{ messages: stored, ...withTools(given) }] : []),
+  ];
+}
+
+/** A preference row keeps its last reply in columns of their own, and is trained on with each. */
+export function withEachEnding(format: Format, stored: readonly unknown[], holder: JsonObject): (readonly unknown[])[] {
+  const endings = [holder.chosen, holder.rejected].flatMap((ending) => {
+    if (typeof ending === "string") return [[format.dialect.note(ending, "assistant", stored.at(-1))]];
+    return typeof ending === "object" && ending !== null ? [[ending].flat()] : [];
+  });
+  if (endings.length < 2) return [stored];
+  // Some columns repeat the prompt, and so are whole conversations.
+  const repeats = (ending: unknown[]): boolean => textOf(ending[0]) === textOf(stored[0]);
+  if (endings.some((ending) => repeats(ending) && ending.length >= stored.length)) return [stored];
+  return endings.map((ending) => [...stored, ...ending]);
+}
