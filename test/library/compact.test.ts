@@ -167,7 +167,7 @@ describe("validate", () => {
     const rules = { "unanswered-call": "warning", "orphan-result": "off" } as const;
     expect(validate(broken, { rules })).toMatchObject([{ rule: "unanswered-call", severity: "warning" }]);
     expect(validate(chat(2), { budget: 100 })).toMatchObject([{ rule: "over-budget" }]);
-    expect(validate(chat(0), { format: "gemini" })[0]?.rule).toBe("malformed-message");
+    expect(() => validate(chat(0), { format: "gemini" })).toThrow("most records cannot be read");
   });
 
   test("reports what is no message, and refuses what is no conversation", () => {
