@@ -192,6 +192,11 @@ export const PLACES: Record<string, Places> = {
       (record.type === "event_msg" && !CODEX_STATE.includes(eventOf(record) ?? "")) ||
       (index > 0 && records.slice(index).some((later) => eventOf(later) === "thread_rolled_back")),
   },
+  "pi-messages": {
+    results: ["[toolResult].content"],
+    inputs: ["[toolCall].arguments"],
+    reasoning: ["content.*[thinking]"],
+  },
   pi: {
     results: ["[toolResult].content", "$[context_edit].replacement.content"],
     inputs: ["[toolCall].arguments"],

@@ -121,6 +121,12 @@ const SESSIONS: Record<string, (entries: readonly Entry[]) => Json[]> = {
   "claude-code": claudeCode,
   codex,
   pi,
+  "pi-messages": (entries) =>
+    entries
+      .flatMap((entry) =>
+        entry.kind === "system" ? { role: "system", content: entry.text } : messagesOf(piDialect, entry),
+      )
+      .map((message) => ({ ...message, ...(message.role === "assistant" && { stopReason: "stop" }), timestamp: 1 })),
   "gemini-cli": geminiCli,
   opencode,
 };
