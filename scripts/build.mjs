@@ -16,11 +16,22 @@ const shared = {
 
 const library = {
   ...shared,
-  entryPoints: libraryEntries.map(({ source, name }) => ({ in: source, out: name })),
+  entryPoints: [
+    ...libraryEntries.map(({ source, name }) => ({ in: source, out: name })),
+    { in: "src/plugins/claude-code/main.ts", out: "claude-code-cut" },
+  ],
   format: "esm",
   // The exports share one copy of each class, so `instanceof` holds across them.
   splitting: true,
   external: [...external, "./lazy-tokenizers.cjs"],
+};
+
+// Claude Code runs a mod without Node's API, so this build fails if the mod imports any of that.
+const mod = {
+  ...shared,
+  entryPoints: [{ in: "src/plugins/claude-code/mod.ts", out: "claude-code-mod" }],
+  platform: "neutral",
+  sourcemap: false,
 };
 
 const command = {
@@ -41,6 +52,6 @@ const command = {
 };
 
 rmSync("dist", { recursive: true, force: true });
-const results = await Promise.all([build(library), build(command)]);
+const results = await Promise.all([build(library), build(mod), build(command)]);
 copyFileSync("src/policy/lazy-tokenizers.cjs", "dist/lazy-tokenizers.cjs");
 writeFileSync("dist/THIRD-PARTY-NOTICES.txt", noticesFor(results.map(({ metafile }) => metafile)));

@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { CtxwinError, explained } from "../errors.js";
+import { CONFIG_NAMES } from "../policy/find-config.js";
 import { OPTIONS, PATH_KEYS } from "../policy/option-table.js";
-import { CONFIG_NAMES } from "./options.js";
 import { print } from "./print.js";
 
 const HEADING = `# ctxwin settings. To use one, remove the "# " before its key. Flags win over this file.

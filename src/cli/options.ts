@@ -1,14 +1,12 @@
 import { Option } from "commander";
-import { any as findUp } from "empathic/find";
 import { CtxwinError } from "../errors.js";
 import { setAt } from "../json/value.js";
+import { findConfigFrom } from "../policy/find-config.js";
 import { OPTIONS, type OptionDefinition } from "../policy/option-table.js";
 import { collect, type Flags } from "./flags.js";
 import { type PathOptions, pathOptions } from "./path-options.js";
 
 // The policy's options on the command line: their flags, and those over the config file.
-
-export const CONFIG_NAMES = ["ctxwin.config.yaml", "ctxwin.config.yml", "ctxwin.config.json"] as const;
 
 const attributeOf = (flag: string): string => new Option(flag).attributeName();
 
@@ -67,7 +65,7 @@ function flagFor(key: string): string {
 }
 
 export function findConfig({ config }: Flags): string | undefined {
-  return config === false ? undefined : (config ?? findUp([...CONFIG_NAMES]));
+  return config === false ? undefined : (config ?? findConfigFrom("."));
 }
 
 /** The flags over the config file. The schema and the YAML parser load only when there is something to check. */
