@@ -22,8 +22,9 @@ const STUB_LINE =
   /^\[ctxwin: (?:removed|\d+ (?:line|image)s?(?: and \d+ images?)? (?:discarded|removed, no file kept|moved to (.+?[0-9a-f]{12}\.\w{2,5})))\]( .+)?$/;
 const FOLD_NOTE = /^\[ctxwin: \d+ earlier tool calls? with output (?:moved to (.+?[0-9a-f]{12}\.txt)\. )?/;
 const TURNS_NOTE = /^\[ctxwin: earlier messages moved to (.+?[0-9a-f]{12}\.txt)\]$/;
-const FAILURE_REMARK = /^ (?:Left .+?\. )?Failed(?: with exit code -?\d+)?[.:]/;
-const JOB_REMARK = /^ Left a job: (.+?)\.(?: |$)/;
+/** Earlier releases gave a failure's error line alone, so any remark but these tells of a failure. */
+const OTHER_REMARK = /^(?: Full output: .*| The file was the same .*)?$/;
+const JOB_REMARK = /^ Left a job: (.+?)\.(?= |$)/;
 const POINTER_DETAILS = "Output of ";
 const INPUT_POINTER = /\[ctxwin: moved to ([^"]+?[0-9a-f]{12,64}\.txt)\]/g;
 /** Longer prose counts as a paste. */
@@ -115,7 +116,7 @@ export function remarkOn({ failure, job, fullOutput }: Outcome = {}): string {
 
 /** As much of an outcome as a later fold repeats. */
 function outcomeIn(remark: string): Outcome | undefined {
-  const [failure, job] = [FAILURE_REMARK.test(remark), JOB_REMARK.exec(remark)?.[1]];
+  const [failure, job] = [!OTHER_REMARK.test(remark.replace(JOB_REMARK, "")), JOB_REMARK.exec(remark)?.[1]];
   return failure || job ? { failure: failure ? { line: "" } : undefined, job } : undefined;
 }
 

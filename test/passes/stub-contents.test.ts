@@ -146,3 +146,9 @@ test("a budget keeps the newest results, then stubs with declarations, and folds
   expect(results.slice(0, stubs.length)).toEqual(stubs);
   for (const { content } of stubs) expect(content).toMatch(/headings:\n2: export function f\d+\(\) \{$/);
 });
+
+test("a fold knows a failure from the stub of an earlier release", async () => {
+  const old = around("[ctxwin: 9 lines moved to large_tool_results/0123456789ab.txt] no rule for all").slice(0, 3);
+  const messages = await run([...old, ...step("b", BIG), say("Done.")], { ...PRUNE, fold: true });
+  expect(JSON.stringify(messages)).toContain("They used sh on make (failed); read]");
+});

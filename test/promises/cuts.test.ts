@@ -20,8 +20,8 @@ describe.skipIf(!existsSync(SCORER))("the long Claude Code sessions, by the inde
 
   test.each([
     { preset: "balanced", kept: 10, tokens: 45, bytes: 0 },
-    { preset: "aggressive", kept: 3, tokens: 69, bytes: 74 },
-    { preset: "aggressive", fold: true, kept: 3, tokens: 76, bytes: 75 },
+    { preset: "aggressive", kept: 3, tokens: 68, bytes: 74 },
+    { preset: "aggressive", fold: true, kept: 3, tokens: 75, bytes: 75 },
   ])(
     "$preset, fold $fold, cuts over $tokens% of tokens, and reports that",
     async ({ preset, fold, kept, tokens, bytes }) => {
