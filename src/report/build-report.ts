@@ -3,6 +3,7 @@ import type { Policy } from "../policy/policy.js";
 import { tokenizerName } from "../policy/tokenizer.js";
 import { hasBudget } from "../transcript/size-limits.js";
 import { unmatchedToolWarnings } from "./advice.js";
+import { withBillShares } from "./bill.js";
 import { withSpread } from "./spread.js";
 import { totalOf } from "./total.js";
 import { type CommandName, type FileReport, REPORT_VERSION, type Report, type Total } from "./types.js";
@@ -27,7 +28,7 @@ export function buildReport(
   const total = totalOf(files);
   // The budget of `stats` is the flag's, and so the same in every policy.
   const finished = <Figures extends FileReport | Total>(figures: Figures): Figures =>
-    figures.stats ? { ...figures, stats: withSpread(figures.stats, policies[0]?.budget) } : figures;
+    figures.stats ? { ...figures, stats: withBillShares(withSpread(figures.stats, policies[0]?.budget)) } : figures;
   const described = command === "compact" ? distinct(policies.map(describePolicy)) : [];
   return {
     version: REPORT_VERSION,

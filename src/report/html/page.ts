@@ -1,4 +1,5 @@
 import { label } from "../../text.js";
+import { billRows } from "../bill.js";
 import { byLine } from "../detail.js";
 import { formatBytes, formatChange, formatCount, formatShare } from "../numbers.js";
 import { baselineLines } from "../pretty/baseline.js";
@@ -86,6 +87,7 @@ function statsTables(stats: Stats, size: Size): Content {
     tableSection("Tokens by kind", ["Kind", "", "Tokens", "Share"], "llrr", kinds),
     tableSection("Largest results", ["Place", "Tool", "Tokens"], "llr", largest),
     tableSection("What each preset would save", ["Preset", "Tokens", "Share", "Bytes"], "lrrr", presets),
+    tableSection("Input bill in a loop", ["Preset", "Of uncompacted", "Cuts"], "lrr", billRows(stats), stats.billNote),
   ];
 }
 

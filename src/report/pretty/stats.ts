@@ -1,7 +1,8 @@
 import { label, plural } from "../../text.js";
+import { billRows } from "../bill.js";
 import { formatBytes, formatCount, formatShare } from "../numbers.js";
 import { overBudgetText } from "../spread.js";
-import { bar, fitPath, INDENT, type Screen, section } from "../terminal.js";
+import { bar, fitPath, INDENT, type Screen, section, wrap } from "../terminal.js";
 import { KINDS, type Report, type Spread } from "../types.js";
 import { displayPath, skippedLines, statusCounts } from "./findings.js";
 import { remarkLines } from "./savings.js";
@@ -77,6 +78,8 @@ export function statsLines(report: Report, screen: Screen): string[] {
     ...section(["Largest results", "Tool", "Tokens"], largest, "llr", screen),
     ...section(["Never reaches the model", "Bytes", "Share"], unsent, "lrr", screen),
     ...section(["Preset would save", "Tokens", "", "Bytes"], presets, "lrrrr", screen),
+    ...section(["Input bill in a loop", "Of uncompacted", "Cuts"], billRows(stats), "lrr", screen),
+    ...(stats.billNote ? ["", ...wrap(stats.billNote, screen)] : []),
     ...(remarks.length > 0 ? ["", ...remarks] : []),
   ];
 }
