@@ -11,8 +11,7 @@ export function compactorsByModel(options: CompactorOptions): (model: string | u
   const recent = new Map<string, Compactor>();
   return (model) => {
     if (!model) return byDefault;
-    const named = { ...options, model };
-    const compactor = recent.get(model) ?? createCompactor(named);
+    const compactor = recent.get(model) ?? createCompactor({ ...options, model });
     recent.delete(model);
     recent.set(model, compactor);
     for (const old of [...recent.keys()].slice(0, -MAX_MODELS)) recent.delete(old);

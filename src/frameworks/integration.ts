@@ -26,9 +26,7 @@ export function integration(format: string, { onReport, cachePrices, ...options 
   return {
     async compact(history, model) {
       // The option wins, since a framework may know only a deployment's name.
-      const { messages, report } = await compactorFor(
-        (options as { model?: string }).model ? undefined : model,
-      ).compact(history);
+      const { messages, report } = await compactorFor(options.model ? undefined : model).compact(history);
       onReport?.(report);
       return messages;
     },

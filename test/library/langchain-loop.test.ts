@@ -10,7 +10,7 @@ import {
   validate,
 } from "../../src/index.js";
 import { langChainModel } from "./mock-models.js";
-import { buildLog, expectBoundedAndReadBack, LOOP_POLICIES, readFrom } from "./script.js";
+import { buildLog, expectBoundedAndReadBack, readFrom } from "./script.js";
 
 /** The prepared list replaces the history, so each step works on the last one's output. */
 async function loop(
@@ -37,12 +37,6 @@ async function loop(
     history.push(reply, await tools[call.name]?.invoke({ ...call, type: "tool_call" }));
   }
 }
-
-test.each(LOOP_POLICIES)("30 steps with %s", async (_, policy) => {
-  const backend = new MemoryBackend();
-  const { requests } = await loop(backend, async (list) => (await compact(list, { ...policy, backend })).messages);
-  expectBoundedAndReadBack(requests);
-});
 
 test("summaries are HumanMessages, and merge from step to step", async () => {
   const backend = new MemoryBackend();

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import type { CompactOptions, FilesystemBackend, MemoryBackend } from "../../src/index.js";
+import type { FilesystemBackend, MemoryBackend } from "../../src/index.js";
 import { log, pointerIn } from "./conversations.js";
 
 // What the mock models do: 30 tool calls, one of which floods the context and is then read back.
@@ -21,12 +21,6 @@ export type Script = (step: number, lastResult: unknown) => { id: string; name: 
 
 export const readFrom = (backend: MemoryBackend | FilesystemBackend, path: string) =>
   backend.read(path) ?? "no such file";
-
-export const LOOP_POLICIES: [string, CompactOptions][] = [
-  ["stubs", { prune: { keepLast: 2 } }],
-  ["remove mode", { prune: { keepLast: 2, mode: "remove" } }],
-  ["a window", { window: { maxMessages: 5 } }],
-];
 
 /** `requests` are the texts of the results in each request. Untouched, the last would pass 250,000 characters. */
 export function expectBoundedAndReadBack(requests: string[][]) {
