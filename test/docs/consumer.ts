@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { cleanEnv } from "../support/cli.js";
 import { ROOT, scratch } from "../support/files.js";
 
-export const SDKS = ["@anthropic-ai/sdk", "@langchain/core", "ai", "langchain", "openai", "zod"];
+export const SDKS = ["@anthropic-ai/sdk", "@langchain/core", "@openai/agents", "ai", "langchain", "openai", "zod"];
 
 /** Every `ts` block of the README and the docs. */
 export function samples() {

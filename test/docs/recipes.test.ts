@@ -1,6 +1,9 @@
-import { join } from "node:path";
+import { spawnSync } from "node:child_process";
+import { readFileSync, symlinkSync } from "node:fs";
+import { delimiter, join } from "node:path";
 import Anthropic from "@anthropic-ai/sdk";
 import { tool as langChainTool } from "@langchain/core/tools";
+import { tool as agentsTool } from "@openai/agents";
 import { type ModelMessage, tool } from "ai";
 import type { BaseMessage } from "langchain";
 import OpenAI from "openai";
@@ -8,8 +11,9 @@ import { afterEach, expect, expectTypeOf, test } from "vitest";
 import { z } from "zod";
 import { ContextWindowStrategy, compact, validate } from "../../src/index.js";
 import { exchange, log, pointerIn } from "../library/conversations.js";
-import { aiSdkModel, langChainModel } from "../library/mock-models.js";
+import { agentsModel, aiSdkModel, langChainModel } from "../library/mock-models.js";
 import { type Script, STEPS } from "../library/script.js";
+import { BIN, cleanEnv } from "../support/cli.js";
 import { ROOT } from "../support/files.js";
 import { consumer, SDKS, samples } from "./consumer.js";
 
@@ -27,8 +31,8 @@ const job = z.object({ job: z.number() });
 const request = { model: "mock", max_tokens: 100, messages: [{ role: "user", content: "Build it." }] };
 
 const FLOOD = 5;
-/** 375 KB of JSON on one line. */
-const ROWS = JSON.stringify(Array.from({ length: 12_400 }, (_, id) => ({ id, name: `row ${id}` })));
+/** 375 KB on one line. JSON alone would be stored with line breaks. */
+const ROWS = `rows: ${JSON.stringify(Array.from({ length: 12_400 }, (_, id) => ({ id, name: `row ${id}` })))}`;
 const buildLog = (job: number) => (job === FLOOD ? ROWS : log(job));
 const callTool = async (_: string, input: { job: number }) => buildLog(input.job);
 
@@ -50,7 +54,9 @@ function expectPagedAndBounded(requests: string[][]) {
   expect(page).toContain(`${ROWS.slice(0, 7800)}\n[Line 1 of 1, up to character 7800 of ${ROWS.length}.`);
   expect(matches).toContain('{"id":7777,"name":"row 7777"}');
   expect(fromMatch).toMatch(/^row 7777"/);
-  expect(Math.max(...requests.map((results) => results.join("").length))).toBeLessThan(13_000);
+  expect(Math.max(...requests.map((results) => results.join("").length))).toBeLessThan(ROWS.length / 3);
+  const breaks = requests.filter((results, step) => requests[step - 1]?.some((old, at) => old !== results[at]));
+  expect(breaks.length).toBeLessThanOrEqual(2);
 }
 
 /** A `fetch` that follows the script in place of a provider. */
@@ -105,7 +111,7 @@ test("the Anthropic loop", async () => {
   expectPagedAndBounded(requests);
 });
 
-test("the AI SDK's prepareStep", async () => {
+test("the AI SDK's middleware", async () => {
   const { model, requests } = aiSdkModel(readingScript());
   const build = tool({ inputSchema: job, execute: (input) => buildLog(input.job) });
   const run = await recipe("runAiSdk");
@@ -120,6 +126,49 @@ test("the LangChain middleware, which leaves the agent's state whole", async () 
   const { messages } = (await run(model, [build], "Build it.")) as { messages: BaseMessage[] };
   expect([messages[2]?.text, messages.at(-1)?.text]).toEqual([log(0), "Built."]);
   expectPagedAndBounded(requests);
+});
+
+test("the OpenAI Agents SDK's filter", async () => {
+  const { model, requests } = agentsModel(readingScript());
+  const build = agentsTool({
+    name: "build",
+    description: "",
+    parameters: job,
+    execute: (input) => buildLog(input.job),
+  });
+  const run = await recipe("runAgents");
+  expect(await run(model, [build], "Build it.")).toHaveProperty("finalOutput", "Built.");
+  expectPagedAndBounded(requests);
+});
+
+/** Runs 60 steps, and prints the answer, the number of broken prefixes, and the text behind the first pointer. */
+const PYTHON_MODEL = String.raw`
+import re
+requests = []
+def call_model(messages):
+    requests.append(messages)
+    if len(requests) > 60:
+        return {"role": "assistant", "content": "Built."}
+    call = {"id": f"call_{len(requests)}", "type": "function", "function": {"name": "build", "arguments": "{}"}}
+    return {"role": "assistant", "content": None, "tool_calls": [call]}
+def call_tool(call):
+    return (call["id"] + " compiled without errors\n") * 250
+print(run_agent(call_model, call_tool, [{"role": "user", "content": "Build it."}]))
+print(sum(new[:len(old)] != old for old, new in zip(requests, requests[1:])))
+with open(re.search(r"moved to ([^],]+)", requests[-1][2]["content"])[1]) as spill:
+    print(spill.read() == call_tool({"id": "call_1"}))
+`;
+
+test.skipIf(spawnSync("python3", ["--version"]).status !== 0)("the Python loop", () => {
+  const [, loop] = /^```python\n(.*?)^```/ms.exec(readFileSync(join(ROOT, "docs/recipes.md"), "utf8")) ?? [];
+  const cwd = consumer({ "agent.py": loop + PYTHON_MODEL });
+  symlinkSync(BIN, join(cwd, "ctxwin"));
+  const env = cleanEnv({ PATH: cwd + delimiter + process.env.PATH });
+  expect(spawnSync("python3", ["agent.py"], { cwd, env, encoding: "utf8" })).toMatchObject({
+    status: 0,
+    stderr: "",
+    stdout: expect.stringMatching(/^Built\.\n[1-4]\nTrue\n$/),
+  });
 });
 
 test("an SDK's array comes back as that type", async () => {
