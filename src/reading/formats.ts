@@ -3,6 +3,7 @@ import { codex } from "../agents/codex/format.js";
 import { geminiCli } from "../agents/gemini-cli/format.js";
 import { opencode } from "../agents/opencode/format.js";
 import { pi } from "../agents/pi/format.js";
+import { piMessages } from "../agents/pi/messages.js";
 import { agentFramework } from "../formats/agent-framework.js";
 import { aiSdk } from "../formats/ai-sdk.js";
 import { aiSdkUi } from "../formats/ai-sdk-ui.js";
@@ -24,6 +25,7 @@ export const FORMATS: readonly Format[] = [
   claudeCode,
   codex,
   pi,
+  piMessages,
   geminiCli,
   opencode,
   atif,
