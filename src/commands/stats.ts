@@ -57,7 +57,8 @@ export function statsGatherer(
   progress: Progress,
 ): RecordProcessor<{ counts: Counts; stats: Gathered }> {
   const context = contextFor(job.path, settings);
-  const policyOf = (preset: PresetName): Policy => resolvePolicy({ preset, provider: settings.policy.provider });
+  const policyOf = (preset: PresetName): Policy =>
+    resolvePolicy({ preset, provider: settings.policy.provider, model: settings.policy.model });
   const policies = PRESETS.map(policyOf);
   const prefixes = new Map<boolean | undefined, string>();
 
