@@ -1,9 +1,15 @@
 import { type Format, Malformed } from "../formats/shared/format.js";
-import { plainText } from "../formats/shared/media.js";
 import { PartReader } from "../formats/shared/part-reader.js";
 import { objectView } from "../json/patch.js";
 import { asArray, asObject, asString, isObject, type JsonObject, textOf, tryParse, valueAt } from "../json/value.js";
-import { type CallPart, contentPath, type Message, type Part, pathOf } from "../transcript/outline.js";
+import {
+  type CallPart,
+  contentPath,
+  type Message,
+  type Part,
+  pathOf,
+  type ReasoningPart,
+} from "../transcript/outline.js";
 import { pairUp } from "../transcript/pairing.js";
 
 // Chat templates take one shape: messages of role and content, `tool_calls` whose arguments are objects, and a
@@ -19,15 +25,44 @@ const SYSTEM_KEYS = ["system", "system_prompt", "instructions", "systemInstructi
 /** A value, where some formats hold it as JSON text. */
 const parsed = (value: unknown): unknown => (typeof value === "string" ? (tryParse(value) ?? value) : value);
 
-/** The words of a string, a block, or a list of blocks. */
+/** The words of a system prompt, which may be a list of blocks. */
 function wordsOf(value: unknown): string {
   if (Array.isArray(value)) return value.map(wordsOf).join("\n");
-  if (!isObject(value)) return asString(value) ?? "";
-  return plainText(value) ?? wordsOf(value.text ?? value.thinking ?? value.summary ?? value.parts ?? value.content);
+  return isObject(value) ? wordsOf(value.text ?? value.parts) : (asString(value) ?? "");
 }
 
-function readMessages(format: Format, stored: readonly unknown[]): Message[] {
-  const reader = format.reader(new PartReader({ count: () => 0, view: ({ order }) => objectView(stored[order]) }));
+/** Keeps the prose of each part, which an outline does not hold. */
+class ProseReader extends PartReader {
+  readonly prose = new Map<Part, string>();
+  #texts: string[] = [];
+
+  override message(...given: Parameters<PartReader["message"]>): Message {
+    this.#texts = [];
+    const message = super.message(...given);
+    for (const part of message.parts) if (part.kind === "text") this.prose.set(part, this.#texts.shift() ?? "");
+    return message;
+  }
+
+  override plain(...given: Parameters<PartReader["plain"]>): void {
+    this.#texts.push(given[0]);
+    super.plain(...given);
+  }
+
+  override reasoning(...given: Parameters<PartReader["reasoning"]>): ReasoningPart {
+    const part = super.reasoning(...given);
+    this.prose.set(part, textOf(given[0] ?? ""));
+    return part;
+  }
+
+  override written<Read extends Part>(markup: string, read: () => Read): Read {
+    const part = super.written(markup, read);
+    this.prose.set(part, markup);
+    return part;
+  }
+}
+
+function readMessages(format: Format, stored: readonly unknown[], parts: PartReader): Message[] {
+  const reader = format.reader(parts);
   stored.forEach((message, order) => {
     try {
       if (isObject(message))
@@ -55,17 +90,12 @@ function callsOf(call: CallPart, stored: unknown): JsonObject[] {
   }));
 }
 
-/** The text that a part adds to its message's content. */
-function contentOf(part: Part, stored: unknown): string[] {
-  if (part.kind === "text" && part.locator.path.length > 0) return [wordsOf(valueAt(stored, pathOf(part)))];
-  if (part.kind !== "call") return [];
-  const value = asString(valueAt(stored, [...pathOf(part), ...part.locator.input]));
-  const prose = value && part.locator.frame?.(value)[0];
-  return prose ? [prose] : [];
-}
-
 /** One message of the outline, with its results first, as messages of their own. */
-function chatMessagesOf({ role, parts }: Message, storedAt: (part: Part) => unknown): JsonObject[] {
+function chatMessagesOf(
+  { role, parts }: Message,
+  storedAt: (part: Part) => unknown,
+  prose: ReadonlyMap<Part, string>,
+): JsonObject[] {
   const results = parts.flatMap((part): JsonObject[] => {
     if (part.kind !== "result") return [];
     const content = part.locator.payload(valueAt(storedAt(part), contentPath(part))).text;
@@ -73,11 +103,13 @@ function chatMessagesOf({ role, parts }: Message, storedAt: (part: Part) => unkn
   });
   if (results.length === parts.length) return results;
   const calls = parts.flatMap((part) => (part.kind === "call" ? callsOf(part, storedAt(part)) : []));
-  const reasoning = parts.flatMap((part) => (part.kind === "reasoning" ? [valueAt(storedAt(part), pathOf(part))] : []));
+  const proseOf = (...kinds: Part["kind"][]): string =>
+    parts.flatMap((part) => (kinds.includes(part.kind) && prose.get(part)) || []).join("\n");
+  const reasoning = proseOf("reasoning");
   const own = {
     role: role === "assistant" || role === "system" ? role : "user",
-    content: parts.flatMap((part) => contentOf(part, storedAt(part))).join("\n"),
-    ...(reasoning.length > 0 && { reasoning_content: wordsOf(reasoning) }),
+    content: proseOf("text", "call"),
+    ...(reasoning && { reasoning_content: reasoning }),
     ...(calls.length > 0 && { tool_calls: calls }),
   };
   return role === "assistant" ? [own, ...results] : [...results, own];
@@ -122,13 +154,14 @@ function isInChatShape(part: Part): boolean {
  * already, some pass it on as it is stored, with arguments as JSON text and content as null or a list.
  */
 export function chatInputsOf(format: Format, stored: readonly unknown[], holder: JsonObject): ChatInput[] {
-  const read = readMessages(format, stored);
+  const parts = new ProseReader({ count: () => 0, view: ({ order }) => objectView(stored[order]) });
+  const read = readMessages(format, stored, parts);
   const storedAt = ({ row }: Part): unknown => stored[row.order];
-  const converted = read.flatMap((message) => chatMessagesOf(message, storedAt));
+  const converted = read.flatMap((message) => chatMessagesOf(message, storedAt, parts.prose));
   const isChat =
     converted.length === stored.length &&
     stored.every((message) => asString(asObject(message).role)) &&
-    read.every(({ parts }) => parts.every(isInChatShape));
+    read.every((message) => message.parts.every(isInChatShape));
   const messages = isChat
     ? converted.map(({ role, name, ...rest }, at) => ({ name, ...asObject(stored[at]), ...rest }))
     : joinReplies(converted);

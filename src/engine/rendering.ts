@@ -9,8 +9,17 @@ import { formatNamed } from "../reading/formats.js";
 import type { Transcript } from "../reading/outline-builder.js";
 import { Rewrite } from "../rewrite/rewrite.js";
 import { label } from "../text.js";
-import { type Defect, type Outline, partsOf, type Row, totalTokens } from "../transcript/outline.js";
-import { type CountTokens, IMAGE_TOKENS } from "../transcript/tokens.js";
+import {
+  contentPath,
+  type Defect,
+  type Outline,
+  partsOf,
+  pathTo,
+  type ResultPart,
+  type Row,
+  totalTokens,
+} from "../transcript/outline.js";
+import type { CountTokens } from "../transcript/tokens.js";
 import { chatInputsOf, withEachEnding } from "./chat-messages.js";
 import type { EngineContext } from "./context.js";
 
@@ -48,10 +57,16 @@ function holderOf({ rows: [first] }: Outline, view: View): JsonObject {
   return first?.item?.list.length ? asObject(view(first).get(first.item.list.slice(0, -1))) : {};
 }
 
-/** A template writes only a placeholder for each of these. */
-const mediaTokens = ({ messages, replaced }: Outline): number =>
-  sumOf(partsOf(messages, "media"), ({ tokens }) => tokens) +
-  sumOf(partsOf(messages, "result"), (result) => (replaced.has(result) ? 0 : result.images * IMAGE_TOKENS));
+/** A template writes only a placeholder for an image, which then counts as it does without a template. */
+function mediaTokens({ messages, replaced }: Outline, view: View, count: CountTokens): number {
+  const textIn = (result: ResultPart): string =>
+    result.locator.payload(view(result.row).get([...pathTo(result.row), ...contentPath(result)])).text;
+  const showing = partsOf(messages, "result").filter((result) => result.images > 0 && !replaced.has(result));
+  return (
+    sumOf(partsOf(messages, "media"), ({ tokens }) => tokens) +
+    sumOf(showing, (result) => Math.max(0, result.tokens - count(textIn(result))))
+  );
+}
 
 /** Trainers differ in what they give the template, so the longest text counts. If it raises on every form, gives why. */
 function renderedSize(
@@ -95,7 +110,7 @@ export function rendered<Read extends Transcript>(
       .map((input) => ({ ...variables, ...input }));
     const size = renderedSize(inputs, template, count);
     if ("tokens" in size) {
-      const framing = size.tokens + mediaTokens(outline) - totalTokens(outline);
+      const framing = size.tokens + mediaTokens(outline, view, count) - totalTokens(outline);
       return { ...outline, fixedTokens: outline.fixedTokens + framing };
     }
     const message = `the chat template fails on the ${rewrite ? "edited " : ""}conversation: ${label(size.error, MESSAGE_CHARS)}`;
