@@ -54,14 +54,28 @@ class ProseReader extends PartReader {
     return part;
   }
 
-  override written<Read extends Part>(markup: string, read: () => Read): Read {
+  override written<Written extends Part>(markup: string, read: () => Written): Written {
     const part = super.written(markup, read);
     this.prose.set(part, markup);
     return part;
   }
 }
 
-function readMessages(format: Format, stored: readonly unknown[], parts: PartReader): Message[] {
+interface Read {
+  messages: Message[];
+  prose: ReadonlyMap<Part, string>;
+  /** What the format sends outside the messages. */
+  instructions: string;
+}
+
+function readMessages(format: Format, stored: readonly unknown[]): Read {
+  // A format counts what it sends outside the messages last.
+  let lastCounted = "";
+  const count = (text: string): number => {
+    lastCounted = text;
+    return text.length;
+  };
+  const parts = new ProseReader({ count, view: ({ order }) => objectView(stored[order]) });
   const reader = format.reader(parts);
   stored.forEach((message, order) => {
     try {
@@ -72,9 +86,9 @@ function readMessages(format: Format, stored: readonly unknown[], parts: PartRea
       if (!(error instanceof Malformed)) throw error;
     }
   });
-  const { messages } = reader.finish();
+  const { messages, fixedTokens } = reader.finish();
   pairUp(messages);
-  return messages;
+  return { messages, prose: parts.prose, instructions: fixedTokens ? lastCounted : "" };
 }
 
 function callsOf(call: CallPart, stored: unknown): JsonObject[] {
@@ -154,10 +168,9 @@ function isInChatShape(part: Part): boolean {
  * already, some pass it on as it is stored, with arguments as JSON text and content as null or a list.
  */
 export function chatInputsOf(format: Format, stored: readonly unknown[], holder: JsonObject): ChatInput[] {
-  const parts = new ProseReader({ count: () => 0, view: ({ order }) => objectView(stored[order]) });
-  const read = readMessages(format, stored, parts);
+  const { messages: read, prose, instructions } = readMessages(format, stored);
   const storedAt = ({ row }: Part): unknown => stored[row.order];
-  const converted = read.flatMap((message) => chatMessagesOf(message, storedAt, parts.prose));
+  const converted = read.flatMap((message) => chatMessagesOf(message, storedAt, prose));
   const isChat =
     converted.length === stored.length &&
     stored.every((message) => asString(asObject(message).role)) &&
@@ -166,8 +179,10 @@ export function chatInputsOf(format: Format, stored: readonly unknown[], holder:
     ? converted.map(({ role, name, ...rest }, at) => ({ name, ...asObject(stored[at]), ...rest }))
     : joinReplies(converted);
 
-  const system = SYSTEM_KEYS.map((key) => wordsOf(holder[key])).find(Boolean);
-  const opening = system && read[0]?.role !== "system" ? [{ role: "system", content: system }] : [];
+  // Trainers leave out a row's system column where the messages have a system turn.
+  const column = read[0]?.role === "system" ? [] : SYSTEM_KEYS.map((key) => wordsOf(holder[key]));
+  const system = [instructions, ...column].find(Boolean);
+  const opening = system ? [{ role: "system", content: system }] : [];
   const given = asArray(parsed(holder.tools ?? holder.functions));
   const withTools = (tools: readonly unknown[]): Pick<ChatInput, "tools"> => (tools.length > 0 ? { tools } : {});
   return [
