@@ -3,7 +3,7 @@ import type { RuleContext, Severities } from "../rules/rule.js";
 import { chatTemplate } from "../rules/training.js";
 import { toolMatcher } from "../tables/tools.js";
 import type { Outline } from "../transcript/outline.js";
-import { hasBudget } from "../transcript/size-limits.js";
+import { hasBudget, scaleOfBudget } from "../transcript/size-limits.js";
 import type { EngineContext } from "./context.js";
 import { columnOutOfStep } from "./training.js";
 
@@ -20,6 +20,7 @@ export function problemsIn(
     count,
     provider: policy.provider,
     budget,
+    budgetScale: budget === undefined ? undefined : scaleOfBudget(outline, policy),
     pointTo,
     spillExists,
     isTerminal: (tool) => toolMatcher(policy.terminalTools ?? [])(tool),

@@ -123,9 +123,12 @@ async function appended(previous: Step | undefined, list: MessageList<unknown>, 
 /** The loop has decided when to cut, so the options that would hold a one-off cut back are left out. */
 function planOn(list: MessageList<unknown>, budget: number | undefined): Compaction {
   const { context } = list;
+  // Usage that a message records is that of a request which was already cut.
+  const policy = { ...context.policy, budget, inClientTokens: false, trigger: undefined, step: 1 };
   return compact(list.transcript.outline, {
     ...context,
-    policy: { ...context.policy, budget, trigger: undefined, step: 1 },
+    policy,
+    budgetTarget: budget && Math.floor(budget * BUDGET_SHARE),
   });
 }
 
@@ -143,8 +146,7 @@ async function cutToBudget(step: Step, { context, reading }: StepSettings): Prom
   const list = new MessageList(requestAt(step), context, reading);
   const [tokens, budget = 0] = [totalTokens(list.transcript.outline), context.policy.budget];
   if (tokens <= budget) return { ...step, tokens };
-  const deep = planOn(list, Math.floor(budget * BUDGET_SHARE));
-  const compaction = deep.kind === "planned" ? deep : planOn(list, budget);
+  const compaction = planOn(list, budget);
   if (compaction.kind === "planned") return withCut(step, list, compaction.plan, "budget");
   return { ...step, errors: compaction.findings.filter(isError), needsCheck: true };
 }

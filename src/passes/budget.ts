@@ -1,7 +1,7 @@
 import { leastThat } from "../collections.js";
 import { applyEdits, isReplacement, type Proposal } from "../transcript/edits.js";
-import { type Outline, type Part, tokensOf, totalTokens } from "../transcript/outline.js";
-import { budgetFor, budgetText, hasBudget } from "../transcript/size-limits.js";
+import { type Outline, type Part, tokensOf } from "../transcript/outline.js";
+import { budgetFor, budgetText, hasBudget, sizeForBudget } from "../transcript/size-limits.js";
 import { GAP_NOTE } from "../transcript/stubs.js";
 import { lastResorts, mayUse, STEPS } from "./budget-steps.js";
 import { turnCuts } from "./drop-turns.js";
@@ -12,7 +12,7 @@ import { mended } from "./plan.js";
 import { window } from "./window.js";
 
 const sizeOf = (outline: Outline, edits: readonly Proposal[], context: PassContext): number =>
-  totalTokens(mended(applyEdits(outline, edits), context));
+  sizeForBudget(mended(applyEdits(outline, edits), context), context.source, context.policy);
 
 /** The deepest cut need not be the smallest: the note that fills a gap can outweigh the message that went. */
 function smallestCut(
@@ -60,7 +60,7 @@ function cutTo(limit: number, start: Outline, context: PassContext): Proposal[] 
 /** The last cut mostly frees more than was needed. That room goes to the newest stubs and inputs that fit in it. */
 function putBack(edits: Proposal[], limit: number, start: Outline, context: PassContext): Proposal[] {
   const end = mended(applyEdits(start, edits), context);
-  let room = limit - totalTokens(end);
+  let room = limit - sizeForBudget(end, context.source, context.policy);
   const restored = new Set<Part>();
   // The oldest cut stays, or signed thinking after it would come back too.
   const shortened = new Set<Part>(edits.filter(isReplacement).map(({ part }) => part));
@@ -101,16 +101,17 @@ export const budget: Pass = {
   run(outline, context) {
     const limit = budgetFor(context.source, context.policy);
     if (sizeOf(outline, [], context) <= limit) return [];
-    const edits = cutTo(limit, outline, context);
+    const target = context.budgetTarget ?? limit;
+    const edits = cutTo(target, outline, context);
     const size = sizeOf(outline, edits, context);
     if (size <= limit) {
       const pastes = pastesTakenBy(edits, outline, context);
-      return pastes.length > 0 ? cutAfter(pastes, limit, outline, context) : putBack(edits, limit, outline, context);
+      return pastes.length > 0 ? cutAfter(pastes, target, outline, context) : putBack(edits, target, outline, context);
     }
 
     const resorts = lastResorts(outline, context);
     if (resorts.length === 0) return edits;
-    const cutWith = (count: number): Proposal[] => cutAfter(resorts.slice(0, count), limit, outline, context);
+    const cutWith = (count: number): Proposal[] => cutAfter(resorts.slice(0, count), target, outline, context);
     const deeper = cutWith(leastThat((count) => sizeOf(outline, cutWith(count), context) <= limit, resorts.length));
     return sizeOf(outline, deeper, context) < size ? deeper : edits;
   },

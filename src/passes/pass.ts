@@ -11,6 +11,8 @@ export interface PassContext extends Whereabouts {
   count: CountTokens;
   /** The form that an earlier run's pointer must take in the output, where that may differ. */
   repoint?(pointer: string): string;
+  /** Where a budget forces a cut, the size to cut down to. Only the budget itself justifies its last resorts. */
+  budgetTarget?: number;
   /** The output becomes a new session. */
   forking?: boolean;
 }

@@ -1,18 +1,19 @@
+import { clientScaleOf, MAX_OVERHEAD, usageOf } from "../transcript/client-scale.js";
 import { type Outline, totalTokens } from "../transcript/outline.js";
 import type { Pass } from "./pass.js";
 
-// A true figure exceeds ctxwin's count by the system prompt, the tools and the tokenizer's difference.
-const PLAUSIBLE_FACTOR = 2;
-const PLAUSIBLE_OVERHEAD = 150_000;
+const PLAUSIBLE_SCALE = 2;
 
-const mostPlausible = (outline: Outline): number => totalTokens(outline) * PLAUSIBLE_FACTOR + PLAUSIBLE_OVERHEAD;
+const mostPlausible = (outline: Outline): number => totalTokens(outline) * PLAUSIBLE_SCALE + MAX_OVERHEAD;
 
-/** The recorded figure less what was cut, as far as that can be true of what is left. */
+/** Without a scale, the recorded figure falls by our own count of what was cut. */
 function usageAfter(source: Outline, outline: Outline): number {
+  const cut = totalTokens(source) - totalTokens(outline);
+  const client = clientScaleOf(source);
+  if (client) return cut > 0 ? usageOf(outline, client) : source.recordedUsage;
   const left = Math.max(1, totalTokens(outline));
   // Such a figure is of a longer conversation, which something else has cut.
   if (source.recordedUsage > mostPlausible(source)) return left;
-  const cut = totalTokens(source) - totalTokens(outline);
   return cut > 0 ? Math.min(Math.max(source.recordedUsage - cut, left), mostPlausible(outline)) : source.recordedUsage;
 }
 

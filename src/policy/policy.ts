@@ -142,6 +142,7 @@ export function resolvePolicy(given: CheckedOptions, onlyNamed = false): Policy 
     ...options,
     preset,
     budget: typeof budget === "number" ? budget : undefined,
+    inClientTokens: options.tokenizer === undefined,
     budgetPercent: typeof budget === "string" ? Number.parseFloat(budget) : undefined,
     prune: {
       keepLast: prune?.keepLast,

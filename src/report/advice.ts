@@ -52,6 +52,11 @@ export function adviceFor(tally: Tally, policy: Policy): Pick<Summary, "notes" |
     notes.push(`${saved > 0 ? "Few" : "No"} tokens were cut. ${whyLittle(tally, policy)}`);
   }
   notes.push(...reasoningNotes(tally));
+  const isClientBudget = policy.budget !== undefined && policy.inClientTokens;
+  if (tally.unscaled > 0 && (saved > 0 || isClientBudget))
+    notes.push(
+      `The session has too few usage records to show how its client counts, so the new context size is ctxwin's own estimate${isClientBudget ? ", and the budget counts the conversation alone" : ""}.`,
+    );
   const warnings = tally.reachedOpenTurn
     ? [
         "Thinking was removed from an unfinished tool loop. Older models with a manual thinking budget may need --reasoning keep.",

@@ -4,6 +4,7 @@ import { type Plan, tokensSavedBy } from "../passes/plan.js";
 import { PLAIN_FORMAT } from "../reading/formats.js";
 import type { Transcript } from "../reading/outline-builder.js";
 import type { Finding } from "../rules/check.js";
+import { clientScaleOf } from "../transcript/client-scale.js";
 import { type Edit, isReplacement } from "../transcript/edits.js";
 import type { Row } from "../transcript/outline.js";
 import { type Message, type Outline, type Part, totalTokens } from "../transcript/outline.js";
@@ -47,6 +48,8 @@ export class Counts {
   results = 0;
   stubs = 0;
   readonly context: ContextSize = { before: 0, after: 0 };
+  /** How many conversations record their usage, but too seldom to show how the client counts. */
+  unscaled = 0;
   invalidatedReasoning = 0;
   /** Skills and rule files that a budget had to move. */
   movedInstructions = 0;
@@ -145,6 +148,7 @@ export class Tally extends Counts {
   }
 
   addOutput(source: Outline, { edits, outline }: Plan): void {
+    if (source.recordedUsage > 0 && !clientScaleOf(source)) this.unscaled++;
     if (this.detail) addDetail(this.detail, source, { edits, outline });
     this.after.tokens += totalTokens(outline);
     this.after.messages += outline.messages.length;

@@ -1,6 +1,7 @@
 import { demandsOn } from "../tables/providers.js";
-import { type Outline, placeOf, totalTokens } from "../transcript/outline.js";
-import { budgetFor, isBelowTrigger, type SizeLimits } from "../transcript/size-limits.js";
+import { inClientTokens } from "../transcript/client-scale.js";
+import { type Outline, placeOf } from "../transcript/outline.js";
+import { budgetFor, isBelowTrigger, type SizeLimits, scaleOfBudget, sizeForBudget } from "../transcript/size-limits.js";
 import { RULES } from "./index.js";
 import { type Placement, placeResults } from "./placement.js";
 import type { Problem, RuleContext, Severities } from "./rule.js";
@@ -71,8 +72,13 @@ export const isError = (finding: Pick<Finding, "severity">): boolean => finding.
 /** For a planned outline that is still over the budget, which makes it the smallest that can be reached. */
 export function budgetFinding(source: Outline, planned: Outline, limits: SizeLimits): Finding | undefined {
   if (isBelowTrigger(source, limits)) return undefined;
-  const [tokens, budget] = [totalTokens(planned), budgetFor(source, limits)];
-  if (tokens <= budget) return undefined;
-  const message = `cannot fit the budget of ${budget} tokens: the smallest size it can reach is ${tokens}`;
+  const [size, limit] = [sizeForBudget(planned, source, limits), budgetFor(source, limits)];
+  if (size <= limit) return undefined;
+  const client = scaleOfBudget(source, limits);
+  const [tokens, budget] = client ? [inClientTokens(planned, client), limits.budget] : [size, limit];
+  const overhead = client
+    ? `the client adds about ${Math.round(client.overhead)} of its own, such as its system prompt and tools, and `
+    : "";
+  const message = `cannot fit the budget of ${budget} tokens: ${overhead}the smallest size it can reach is ${tokens}`;
   return { rule: "over-budget", severity: "error", line: planned.rows[0]?.line ?? 1, message, tokens, fixable: false };
 }

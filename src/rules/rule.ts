@@ -1,5 +1,6 @@
 import type { Demands, ProviderName } from "../tables/providers.js";
 import { identifier } from "../text.js";
+import type { ClientScale } from "../transcript/client-scale.js";
 import type { Action } from "../transcript/edits.js";
 import type { CallPart, Defect, Outline, ResultPart, Row, Traits } from "../transcript/outline.js";
 import type { CountTokens } from "../transcript/tokens.js";
@@ -8,6 +9,8 @@ import type { Placement } from "./placement.js";
 export interface RuleContext {
   count: CountTokens;
   budget: number | undefined;
+  /** Given where the budget is in the tokens that a client shows. */
+  budgetScale?: ClientScale;
   /** The provider that the user has named, and the limits of that or of the one that the file implies. */
   provider: ProviderName | undefined;
   demands: Demands | undefined;

@@ -32,6 +32,8 @@ export interface Row extends Span {
   /** Set where it lies inside a session's record, which can neither lose it nor gain a neighbour for it. */
   nested?: boolean;
   use: RowUse;
+  /** On a reply: the size of the context with it, as the client recorded that. */
+  usage?: number;
   /** Written by a plugin inside the agent, which may keep its spills anywhere. */
   byPlugin?: boolean;
   /** Second copies of a result, which only the client's display reads. */

@@ -155,6 +155,7 @@ export class ClaudeReader implements Reader {
     markUnsent(records, live.order);
     if (hangsFromPrompts(records, live.order)) throw new Unread("tool calls that are not chained as in Claude Code");
     const resumable = records.chain.stored && this.#lastMain !== undefined;
+    for (const { row, usage } of live.order) if (usage > 0) row.usage = usage;
     return {
       messages: messagesOf(live.order),
       fixedTokens: this.#snapshots.findLast(({ row }) => row.use === "state")?.tokens,

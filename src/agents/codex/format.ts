@@ -27,6 +27,7 @@ import {
   copyIn,
   firstPart,
   isPrompt,
+  lastPart,
   type Message,
   type Place,
   partsOf,
@@ -168,6 +169,8 @@ export class CodexReader implements Reader {
     if (event.type === "token_count" && isObject(event.info)) {
       this.#records.usageRow = row;
       this.#usage = usageTotal(asObject(event.info.last_token_usage), USAGE);
+      const reply = this.#messages.findLast(({ role }) => role === "assistant");
+      if (reply) lastPart(reply).row.usage = this.#usage;
     }
     const item = event.type === "item_completed" ? asObject(event.item) : event;
     if (!TOOL_EVENTS.test(asString(item.type) ?? "")) return;

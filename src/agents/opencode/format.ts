@@ -133,6 +133,7 @@ class OpenCodeReader implements Reader {
   finish(): Reading {
     const live = this.#live();
     const { id, directory } = this.#info;
+    for (const { row, info } of live) row.usage = usageOf(info);
     return {
       messages: live.flatMap(({ messages }) => messages),
       recordedUsage: live.map(({ info }) => usageOf(info)).findLast((tokens) => tokens > 0),

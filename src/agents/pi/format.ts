@@ -186,6 +186,7 @@ export class PiReader implements Reader {
 
     this.#keepExtensionState();
 
+    for (const { row, usage } of live) if (usage > 0) row.usage = usage;
     const { id, cwd } = this.#header;
     return {
       messages,
