@@ -59,7 +59,7 @@ async function usageEdits(reader: FileReader, undone: Undone, restored: Outline,
   const rate = (input.recordedUsage - output.recordedUsage) / Math.max(1, totalTokens(input) - totalTokens(output));
   const from = restored.recordedUsage;
   const to = compacted.recordedUsage + Math.round(tokensBack * Math.min(Math.max(1, rate), MAX_TOKEN_SCALE));
-  return [{ op: "lower-usage", tokens: to, pass: "usage", reason: { kind: "usage", from, to } }];
+  return [{ op: "set-usage", tokens: to, pass: "usage", reason: { kind: "usage", from, to } }];
 }
 
 /** A store that can only be read still serves to restore. */

@@ -60,11 +60,6 @@ export function findStores(root: string): { stores: string[]; unread: string[] }
   return { stores: matches.filter((path) => statOf(path)?.isDirectory()).sort(), unread };
 }
 
-/** Every file below a folder, whatever its name, or with `transcripts` those that a walk takes and ctxwin's copies. */
-export function filesBelow(root: string, transcripts: boolean): string[] {
-  return list(root, transcripts ? TRANSCRIPT_FILES : "**");
-}
-
 /** Whether `--ignore` covers a file. Its patterns start at the working directory. */
 export const isIgnored = (path: string, ignore: readonly string[]): boolean => fileMatcher(".", ignore)(path);
 

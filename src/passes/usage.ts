@@ -23,6 +23,6 @@ export const usage: Pass = {
   runsLast: true,
   run(outline, { source }) {
     const [from, to] = [source.recordedUsage, usageAfter(source, outline)];
-    return to < from ? [{ op: "lower-usage", tokens: to, reason: { kind: "usage", from, to } }] : [];
+    return to < from ? [{ op: "set-usage", tokens: to, reason: { kind: "usage", from, to } }] : [];
   },
 };

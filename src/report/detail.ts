@@ -46,7 +46,7 @@ function subjectOf(edit: Edit): { row?: Row; subject: string } {
   if (edit.op === "remove")
     return { row: edit.parts[0]?.row, subject: [...new Set(edit.parts.map(describe))].join(", ") };
   if (edit.op === "insert") return { row: edit.anchor.row, subject: edit.message.note ?? "new result" };
-  return edit.op === "lower-usage" ? { subject: "usage figure" } : { row: edit.row, subject: "record" };
+  return edit.op === "set-usage" ? { subject: "usage figure" } : { row: edit.row, subject: "record" };
 }
 
 export const byLine = (edits: readonly ExplainedEdit[]): ExplainedEdit[] =>

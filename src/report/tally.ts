@@ -158,7 +158,7 @@ export class Tally extends Counts {
       pass.edits++;
       pass.tokensSaved += tokensSavedBy(edit);
       this.#creditTools(edit);
-      if (edit.op === "lower-usage") this.context.after -= source.recordedUsage - edit.tokens;
+      if (edit.op === "set-usage") this.context.after -= source.recordedUsage - edit.tokens;
       if (edit.reason.kind === "instructions") this.movedInstructions++;
       if (edit.op !== "remove" || edit.reason.kind !== "invalidated") continue;
       this.invalidatedReasoning++;

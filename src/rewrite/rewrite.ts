@@ -118,7 +118,7 @@ export class Rewrite {
       for (const locator of edit.row.copies ?? []) this.#emptyCopy(copyIn(edit.row, locator));
     else if (edit.op === "relink") this.#relinked.add(edit.row);
     else if (edit.op === "prepend") this.#prepended.set(edit.row, edit.records);
-    else if (edit.op === "lower-usage") this.#usage = edit.tokens;
+    else if (edit.op === "set-usage") this.#usage = edit.tokens;
   }
 
   #takeReplacement(edit: Edit & Replacement): void {

@@ -101,7 +101,7 @@ export type Action =
   | { op: "move-medium"; part: Part; medium: Medium; text: string; spill?: Spill }
   | { op: "mend-json"; row: Row; json: string }
   | { op: "prepend"; row: Row; records: readonly string[] }
-  | { op: "lower-usage"; tokens: number };
+  | { op: "set-usage"; tokens: number };
 
 /** What a pass asks for. It names a `pass` only to credit another one. */
 export type Proposal = Action & { reason: Reason; spill?: Spill; pass?: string };

@@ -20,11 +20,16 @@ function session(steps: number, thinks = false) {
   };
   const reply = (text: string, content: object[]) => {
     figure += (SCALE * text.length) / 4;
-    add("assistant", { id: `m${records.length}`, content, usage: { input_tokens: Math.round(figure), output_tokens: 0 } });
+    add("assistant", {
+      id: `m${records.length}`,
+      content,
+      usage: { input_tokens: Math.round(figure), output_tokens: 0 },
+    });
   };
   say("Build it.");
   for (let step = 0; step < steps; step++) {
-    const thinking = thinks && step % 2 === 1 ? [{ type: "thinking", thinking: "", signature: `signature${step}` }] : [];
+    const thinking =
+      thinks && step % 2 === 1 ? [{ type: "thinking", thinking: "", signature: `signature${step}` }] : [];
     figure += HIDDEN * thinking.length;
     reply("run{}", [...thinking, { type: "tool_use", id: `t${step}`, name: "run", input: {} }]);
     const output = log(step, 100 + step);
@@ -48,13 +53,16 @@ test.each([
   expect(output).toContain(`"input_tokens":${report.context?.after}`);
 });
 
-test.each([false, true])("a budget means the client's figure, and a second run changes nothing (thinking: %s)", async (thinks) => {
-  const { report, output } = await compact(session(20, thinks), { budget: "40k" });
-  expect(report.before.tokens).toBeLessThan(40_000);
-  expect(report.context?.after).toBeGreaterThan(36_000);
-  expect(report.context?.after).toBeLessThanOrEqual(40_000);
-  expect((await compact(output, { budget: "40k" })).output).toBe(output);
-});
+test.each([false, true])(
+  "a budget means the client's figure, and a second run changes nothing (thinking: %s)",
+  async (thinks) => {
+    const { report, output } = await compact(session(20, thinks), { budget: "40k" });
+    expect(report.before.tokens).toBeLessThan(40_000);
+    expect(report.context?.after).toBeGreaterThan(36_000);
+    expect(report.context?.after).toBeLessThanOrEqual(40_000);
+    expect((await compact(output, { budget: "40k" })).output).toBe(output);
+  },
+);
 
 test("with a tokenizer named, or as a share, a budget counts the conversation alone", async () => {
   expect((await compact(session(20), { budget: "40k", tokenizer: "o200k" })).report.passes).toEqual([]);
@@ -64,7 +72,7 @@ test("with a tokenizer named, or as a share, a budget counts the conversation al
 
 test("a budget below the client's overhead names the smallest one, which then fits", async () => {
   const [finding] = (await compact(session(20), { budget: "15k" })).report.findings;
-  expect(finding.message).toMatch(/budget of 15000 tokens: the client adds about 2000\d of its own/);
+  expect(finding.message).toMatch(/budget of 15000 tokens: the client adds about (?:19999|20000) of its own/);
   expect((await compact(session(20), { budget: finding.tokens })).report.status).toBe("ok");
 });
 

@@ -1,6 +1,6 @@
 import type { SessionPlan, SessionWriter } from "../../formats/shared/format.js";
 import { Relinker } from "../../formats/shared/relinker.js";
-import { lowerUsage } from "../../formats/shared/usage.js";
+import { setUsage } from "../../formats/shared/usage.js";
 import { type Change, type RecordView, remove, set } from "../../json/change.js";
 import { asArray, asObject, type JsonObject } from "../../json/value.js";
 import { asUuid } from "../../text.js";
@@ -64,7 +64,7 @@ function usageRows(order: readonly ClaudeLink[], { dropped, usage }: SessionPlan
 function usageChanges(view: RecordView, tokens: number): Change[] {
   const path = ["message", "usage"];
   const usage = asObject(view.get(path));
-  const changes = lowerUsage(path, usage, USAGE, tokens);
+  const changes = setUsage(path, usage, USAGE, tokens);
   // A non-empty `iterations` would override the lowered counters.
   return asArray(usage.iterations).length > 0 ? [...changes, remove([...path, "iterations"])] : changes;
 }

@@ -1,5 +1,5 @@
 import type { SessionPlan, SessionWriter } from "../../formats/shared/format.js";
-import { lowerUsage } from "../../formats/shared/usage.js";
+import { setUsage } from "../../formats/shared/usage.js";
 import { type Change, type RecordView, set } from "../../json/change.js";
 import { asNumber, asObject } from "../../json/value.js";
 import { firstPart, isStanding } from "../../transcript/outline.js";
@@ -26,7 +26,7 @@ function dropExposedRollbacks({ rollbacks }: CodexRecords, { dropped }: SessionP
 function usageChanges(view: RecordView, tokens: number): Change[] {
   const usage = asObject(view.get(USAGE_PATH));
   const cached = asNumber(usage.cached_input_tokens) > 0 ? [set([...USAGE_PATH, "cached_input_tokens"], 0)] : [];
-  return [...lowerUsage(USAGE_PATH, usage, USAGE, tokens), ...cached];
+  return [...setUsage(USAGE_PATH, usage, USAGE, tokens), ...cached];
 }
 
 /** Where a subagent's own history starts once earlier lines have gone or been added. */

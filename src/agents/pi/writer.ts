@@ -1,6 +1,6 @@
 import type { SessionPlan, SessionWriter } from "../../formats/shared/format.js";
 import { Relinker } from "../../formats/shared/relinker.js";
-import { lowerUsage } from "../../formats/shared/usage.js";
+import { setUsage } from "../../formats/shared/usage.js";
 import { type Change, remove, set } from "../../json/change.js";
 import { asObject, textOf } from "../../json/value.js";
 import { newestUsage, type PiLink, type PiRecords, USAGE } from "./records.js";
@@ -75,7 +75,7 @@ export function piWriter(records: PiRecords, plan: SessionPlan): SessionWriter {
       const parent = chain.stored ? relinker.newParent(link) : undefined;
       if (parent !== undefined) changes.push(set(["parentId"], parent));
       if (plan.usage !== undefined && lowered.has(link)) {
-        changes.push(...lowerUsage(USAGE_PATH, asObject(view.get(USAGE_PATH)), USAGE, plan.usage));
+        changes.push(...setUsage(USAGE_PATH, asObject(view.get(USAGE_PATH)), USAGE, plan.usage));
       }
       return changes;
     },

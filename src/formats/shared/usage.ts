@@ -14,7 +14,7 @@ export function usageTotal(usage: JsonObject, keys: UsageKeys): number {
 }
 
 /** Makes the counters add up to `tokens`, which after a restore is more than before. The output count is still true, so it stays if it fits. */
-export function lowerUsage(path: Path, usage: JsonObject, keys: UsageKeys, tokens: number): Change[] {
+export function setUsage(path: Path, usage: JsonObject, keys: UsageKeys, tokens: number): Change[] {
   if (usageTotal(usage, keys) === tokens) return [];
   const output = asNumber(usage[keys.output]) < tokens ? asNumber(usage[keys.output]) : 0;
   const figures = new Map(keys.inputs.map((key) => [key, key === keys.inputs.at(-1) ? tokens - output : 0]));
