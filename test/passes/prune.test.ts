@@ -29,9 +29,9 @@ test.each<[string, unknown[], PolicyOptions["prune"], string[]]>([
     { tools: { read: 0 }, minChars: 500 },
     ["a: [ctxwin: removed]"],
   ],
-  ["a protected tool is spared", three, { keepLast: 0, protect: ["sh*"] }, [`a: ${MOVED}`, "b: LONG", `c: ${MOVED}`]],
+  ["a protected tool stays", three, { keepLast: 0, protect: ["sh*"] }, [`a: ${MOVED}`, "b: LONG", `c: ${MOVED}`]],
   [
-    "the user's answers are spared",
+    "the user's answers stay",
     around(step("a", LONG, "AskUserQuestion")),
     { keepLast: 0, tools: { "*": 0 } },
     ["a: LONG"],
