@@ -1,3 +1,4 @@
+import { memoised } from "../collections.js";
 import type { Policy } from "../policy/policy.js";
 import type { Action } from "../transcript/edits.js";
 import type { Column, Outline, Part } from "../transcript/outline.js";
@@ -8,12 +9,17 @@ import { hasBudget } from "../transcript/size-limits.js";
 export const isTrainingRow = ({ traits, columns }: Outline, { dataset }: Policy): boolean =>
   dataset ?? (traits.isTrainingData === true || columns !== undefined);
 
+/** Made once, since passes remember what they work out from a policy. */
+const trainingPolicies = memoised((policy: Policy): Record<"open" | "finished", Policy> => {
+  const open = { ...policy, dataset: true, fold: policy.fold ?? false };
+  // A row that ends on its reply is sent to no API, so nothing checks the signatures of its thinking.
+  return { open, finished: policy.reasoning === "drop" ? open : { ...open, reasoning: "keep" } };
+});
+
 /** The policy for one conversation. */
 export function policyFor(outline: Outline, policy: Policy): Policy {
   if (!hasBudget(policy) || !isTrainingRow(outline, policy)) return policy;
-  // A row that ends on its reply is sent to no API, so nothing checks the signatures of its thinking.
-  const keepsThinking = policy.reasoning !== "drop" && outline.messages.at(-1)?.role === "assistant";
-  return { ...policy, dataset: true, fold: policy.fold ?? false, reasoning: keepsThinking ? "keep" : policy.reasoning };
+  return trainingPolicies(policy)[outline.messages.at(-1)?.role === "assistant" ? "finished" : "open"];
 }
 
 const partsEditedBy = (action: Action): readonly Part[] =>

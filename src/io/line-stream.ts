@@ -4,7 +4,7 @@ import { unlessSignalled } from "./progress.js";
 import type { Cursor, Source } from "./source.js";
 
 /** A fast producer's lines are gathered up to this size, so that threads can share them. */
-const BATCH_BYTES = 4 * MIB;
+const BATCH_BYTES = 2 * MIB;
 /** How long a whole line waits for others to join it. */
 const BATCH_MS = 20;
 
