@@ -1,4 +1,5 @@
 import { MIB } from "../limits.js";
+import { dependsOnModel, limitsOf, type ModelLimits } from "./models.js";
 
 export const PROVIDER_NAMES = ["openai", "anthropic", "gemini", "bedrock", "mistral", "deepseek"] as const;
 export type ProviderName = (typeof PROVIDER_NAMES)[number];
@@ -11,26 +12,21 @@ export interface Spelling {
 }
 
 /** What a provider demands beyond the format, which several of them may share. Sizes of media count base64. */
-export interface Limits {
+export interface Limits extends ModelLimits {
   callId?: Spelling;
   toolName?: Spelling;
   objectInputs?: boolean;
   signedThinking?: boolean;
   /** It refuses the text and the cipher of another provider's reasoning. */
   ownReasoning?: boolean;
-  /** Each step of the current turn has a signature on its first call, or this stand-in. */
-  callSignature?: string;
-  /** A tool-call turn must come back with its `reasoning_content`. */
+  /** In a request with tools, every reply must come back with its reasoning. */
   replaysReasoning?: boolean;
 
-  imageChars?: number;
   imageSide?: number;
   /** With more than `over` images in a request, each may have only this `side`. */
   manyImages?: { over: number; side: number };
   imageTypes?: readonly string[];
   documentChars?: number;
-  /** Images and PDF pages together. */
-  mediaPerRequest?: number;
   mediaPerMessage?: { image: number; document: number };
   requestBytes?: number;
 
@@ -49,10 +45,10 @@ interface Provider {
   title: string;
   /** The names of its own models. */
   models: RegExp;
+  /** Where models differ, the looser limit. `models.ts` has the others. */
   limits: Limits;
-  /** What differs on the Responses API, or for some models. The rest are the looser limits. */
+  /** What differs on the Responses API. */
   responses?: Limits;
-  byModel?: readonly (readonly [models: RegExp, Limits])[];
 }
 
 const PLAIN = "a-zA-Z0-9_-";
@@ -78,10 +74,6 @@ const PROVIDERS: Record<ProviderName, Provider> = {
       serverPairs: true, // anthropics/claude-code#63507
       cacheMarks: 4, // tghamm/Anthropic.SDK#50
     },
-    byModel: [
-      [/claude-(?:3|haiku-4|opus-4(?:-[015])?(?![-.]\d\b))/, { mediaPerRequest: 100 }], // "Vision": a window of 200k
-      [/anthropic\.claude|@\d{8}/, { imageChars: 5 * MIB }], // "Vision": on Bedrock and Vertex
-    ],
   },
   openai: {
     title: "OpenAI",
@@ -105,7 +97,6 @@ const PROVIDERS: Record<ProviderName, Provider> = {
       callSignature: "skip_thought_signature_validator", // "Thought signatures"
       resultsTogether: true, // cloudwego/eino-ext#571
     },
-    byModel: [[/gemini-[12]/, { callSignature: undefined }]],
   },
   bedrock: {
     title: "Bedrock",
@@ -169,11 +160,11 @@ export function demandsOn(
 ): Demands | undefined {
   const name = named ?? implied;
   if (!name) return undefined;
-  const { title, limits, responses, byModel = [] } = PROVIDERS[name];
-  const narrowed = byModel.filter(([models]) => models.test(model ?? "")).map(([, own]) => own);
+  const { title, limits, responses } = PROVIDERS[name];
+  const ofModel = limitsOf(model, name);
   const qualify = (limit: keyof Limits): string => {
-    if (!byModel.some(([, own]) => limit in own)) return "";
-    return narrowed.some((own) => limit in own) ? ` for ${model}` : " (this depends on the model)";
+    if (limit in ofModel) return ` for ${model}`;
+    return dependsOnModel(limit, name) ? " (this depends on the model)" : "";
   };
-  return Object.assign({ title, qualify }, limits, isResponses ? responses : {}, ...narrowed);
+  return Object.assign({ title, qualify }, limits, isResponses ? responses : {}, ofModel);
 }

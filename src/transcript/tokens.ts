@@ -1,3 +1,6 @@
+import { leastThat } from "../collections.js";
+import type { ImageLimits } from "../tables/models.js";
+
 export type CountTokens = (text: string) => number;
 
 export const CHARS_PER_TOKEN = 4;
@@ -17,6 +20,24 @@ export function weightedLength(text: string): number {
 }
 
 export const estimateTokens: CountTokens = (text) => Math.ceil(weightedLength(text) / CHARS_PER_TOKEN);
+
+const PATCH_PIXELS = 28;
+// For a model without limits of its own. Providers that count in tiles come to about the same.
+const LONGEST_SIDE = 1568;
+const PIXELS_PER_TOKEN = 750;
+
+export function imageTokens(width: number, height: number, limits?: ImageLimits): number {
+  const longest = Math.max(width, height);
+  if (!limits) {
+    const scale = Math.min(1, LONGEST_SIDE / longest);
+    return Math.min(IMAGE_TOKENS, Math.ceil((width * height * scale ** 2) / PIXELS_PER_TOKEN));
+  }
+  const patchesAlong = (pixels: number): number => Math.max(1, Math.ceil(Math.round(pixels) / PATCH_PIXELS));
+  const patchesAt = (side: number): number =>
+    patchesAlong((width * side) / longest) * patchesAlong((height * side) / longest);
+  const tooLarge = leastThat((side) => patchesAt(side) > limits.tokens, Math.min(longest, limits.side) + 1);
+  return patchesAt(tooLarge - 1);
+}
 
 const REMEMBERED_CHARS = 2 ** 20;
 /** What an entry costs beside its text. */

@@ -4,13 +4,10 @@ import { memoised } from "../../collections.js";
 import { MIB } from "../../limits.js";
 import type { Media } from "../../transcript/locators.js";
 import type { Medium } from "../../transcript/outline.js";
-import { CHARS_PER_TOKEN, IMAGE_TOKENS } from "../../transcript/tokens.js";
+import { CHARS_PER_TOKEN, IMAGE_TOKENS, imageTokens } from "../../transcript/tokens.js";
 
 /** A JPEG's size may lie behind its thumbnail and colour profile. */
 const HEADER_BYTES = [3 * 1024, MIB];
-// Anthropic's rule. Other providers count in tiles, and come to about the same.
-const LONGEST_SIDE = 1568;
-const PIXELS_PER_TOKEN = 750;
 const MAX_INFLATED_BYTES = 64 * MIB;
 const IMAGE = /^(?:image|png|jpe?g|gif|webp)/;
 const DOCUMENT = /^(?:pdf|csv|docx?|xlsx?|html|txt|md|plain)$/;
@@ -80,6 +77,5 @@ export function mediaTokens(media: Media | undefined): number {
   const { chars, pages = 1, width, height } = measure(media);
   if (media.textual) return Math.ceil((0.75 * chars) / CHARS_PER_TOKEN);
   if (!width || !height) return pages * IMAGE_TOKENS;
-  const scale = Math.min(1, LONGEST_SIDE / Math.max(width, height));
-  return Math.min(IMAGE_TOKENS, Math.ceil((width * height * scale ** 2) / PIXELS_PER_TOKEN));
+  return imageTokens(width, height);
 }
