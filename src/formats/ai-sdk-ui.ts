@@ -1,18 +1,25 @@
 import { set } from "../json/change.js";
-import { asObject, asString, isObject, type JsonObject } from "../json/value.js";
+import { asArray, asObject, asString, isObject, type JsonObject, textOf, valueAt } from "../json/value.js";
 import type { CallLocator, Locator, ResultLocator } from "../transcript/locators.js";
-import { type CallPart, pathOf } from "../transcript/outline.js";
-import { bindingOf } from "./ai-sdk.js";
+import { type CallPart, pathOf, type ResultPart } from "../transcript/outline.js";
+import { bindingOf, readReasoningFile, readSummary } from "./ai-sdk.js";
 import { type Dialect, type Format, Malformed, messageFormat } from "./shared/format.js";
 import { textPayload } from "./shared/media.js";
 import { asIs, newId, objectsIn, roleOf, someBlock } from "./shared/messages.js";
 import type { PartReader } from "./shared/part-reader.js";
+import { shapeOf, stubIn } from "./shared/shaped-output.js";
 
 // The AI SDK's UIMessage. One part holds a call and its result, and one message a whole tool loop.
 
 const PARTS: Locator = { path: ["parts"] };
 const CALL: CallLocator = { ...PARTS, id: ["toolCallId"], input: ["input"], encoding: "value" };
-const OUTPUT: ResultLocator = { ...PARTS, id: CALL.id, content: ["output"], payload: textPayload, wrap: asIs };
+const OUTPUT: ResultLocator = {
+  ...PARTS,
+  id: CALL.id,
+  content: ["output"],
+  payload: (output) => textPayload(stubIn(output)?.stub ?? output),
+  wrap: (text, old) => (typeof old() === "string" ? text : (shapeOf(old())?.(text) ?? text)),
+};
 const ERROR: ResultLocator = { ...OUTPUT, content: ["errorText"] };
 // Version 4 nests both in the part, and repeats them in a list of the message's.
 const V4_CALL: CallLocator = { ...CALL, id: ["toolInvocation", "toolCallId"], input: ["toolInvocation", "args"] };
@@ -20,13 +27,25 @@ const V4_RESULT: ResultLocator = { ...OUTPUT, id: V4_CALL.id, content: ["toolInv
 const LISTED_CALL: CallLocator = { ...CALL, path: ["toolInvocations"], input: ["args"] };
 const LISTED_RESULT: ResultLocator = { ...OUTPUT, path: LISTED_CALL.path, content: ["result"] };
 
+/** The SDK checks an output against the tool's schema, so what a stub leaves of it goes on being sent. */
+function readOutput(locator: ResultLocator, part: JsonObject, index: number, parts: PartReader): ResultPart {
+  const result = parts.result(locator, index, part);
+  const output = valueAt(part, locator.content);
+  if (typeof output === "string" || !(result.stub || parts.measuring.planning)) return result;
+  const shape = shapeOf(output);
+  if (!shape) return Object.assign(result, { cannotBeStubbed: true });
+  result.framing = parts.counter.count(textOf(shape("")));
+  if (result.stub) result.tokens += result.framing;
+  return result;
+}
+
 function readTool(part: JsonObject, index: number, parts: PartReader): void {
   const { state } = part;
   const call = parts.call(CALL, index, part, part.toolName ?? String(part.type).slice("tool-".length));
   if (Object.values(asObject(part.callProviderMetadata)).some((options) => asObject(options).thoughtSignature))
     call.stays = "with-siblings";
   if (state === "output-available" || state === "output-error") {
-    const result = parts.result(state === "output-error" ? ERROR : OUTPUT, index, part);
+    const result = readOutput(state === "output-error" ? ERROR : OUTPUT, part, index, parts);
     if (part.providerExecuted) result.uneditable = true;
   }
   // The SDK sends no call that is still streaming, and answers for approvals itself.
@@ -36,7 +55,7 @@ function readTool(part: JsonObject, index: number, parts: PartReader): void {
 function readInvocation(part: JsonObject, index: number, parts: PartReader, listed: Map<unknown, number>): void {
   const { toolName, toolCallId, state } = asObject(part.toolInvocation);
   const call = parts.call(V4_CALL, index, part, toolName);
-  const result = state === "result" ? parts.result(V4_RESULT, index, part) : undefined;
+  const result = state === "result" ? readOutput(V4_RESULT, part, index, parts) : undefined;
   const at = listed.get(toolCallId);
   if (!result) call.server = true;
   if (at === undefined) return;
@@ -54,9 +73,10 @@ const dialect: Dialect = {
       if (isObject(part.toolInvocation)) readInvocation(part, index, parts, listed);
       else if (type === "dynamic-tool" || type.startsWith("tool-")) readTool(part, index, parts);
       else if (type === "reasoning") parts.reasoning(part.text ?? part.reasoning, bindingOf(part), PARTS, index);
+      else if (type === "reasoning-file") readReasoningFile(asArray(message.parts), index, parts, PARTS);
       else if (type === "step-start") parts.endStep();
       // Sources and an app's own data are not sent.
-      else return /^(?:source|data-)/.test(type);
+      else return /^(?:source|data-)/.test(type) || readSummary(part, index, parts, PARTS);
       return true;
     };
     parts.content(message.parts, readPart, PARTS);

@@ -1,9 +1,10 @@
-import { asObject, asString, type JsonObject } from "../json/value.js";
-import { type CallLocator, CONTENT, type Payload, type ResultLocator } from "../transcript/locators.js";
+import { asArray, asObject, asString, type JsonObject, textOf } from "../json/value.js";
+import { type CallLocator, CONTENT, type Locator, type Payload, type ResultLocator } from "../transcript/locators.js";
 import type { CallPart, ReasoningPart } from "../transcript/outline.js";
 import { readCarried } from "./anthropic.js";
 import { type Dialect, type Format, messageFormat } from "./shared/format.js";
-import { blocksPayload, textPayload } from "./shared/media.js";
+import { mediaTokens } from "./shared/measure-media.js";
+import { blocksPayload, mediaOf, textPayload } from "./shared/media.js";
 import { asIs, plainNote, roleOf, someBlock } from "./shared/messages.js";
 import type { PartReader } from "./shared/part-reader.js";
 
@@ -35,6 +36,26 @@ export function bindingOf(part: JsonObject): ReasoningPart["binding"] {
   return providers.some((options) => options.itemId ?? options.thoughtSignature) ? "bound" : "free";
 }
 
+/** A file that the model made while it reasoned. It stays or goes with the reasoning beside it. */
+export function readReasoningFile(content: readonly unknown[], index: number, parts: PartReader, list: Locator): void {
+  const file = asObject(content[index]);
+  const beside = (step: number): JsonObject => {
+    let at = index;
+    while (asObject(content[at]).type === file.type) at += step;
+    return asObject(content[at]);
+  };
+  const bindings = [file, ...[beside(-1), beside(1)].filter(({ type }) => type === "reasoning")].map(bindingOf);
+  const part = parts.reasoning("", bindings.find((binding) => binding !== "free") ?? "free", list, index);
+  part.tokens = mediaTokens(mediaOf(file));
+}
+
+/** Reads the text in which the SDK keeps a compaction block. */
+export function readSummary(part: JsonObject, index: number, parts: PartReader, list: Locator): boolean {
+  if (asObject(asObject(part.providerOptions ?? part.providerMetadata).anthropic).type !== "compaction") return false;
+  parts.summary(textOf(part.text ?? ""), list, index);
+  return true;
+}
+
 function readPart(
   part: JsonObject,
   index: number,
@@ -59,10 +80,7 @@ function readPart(
   } else if (part.type === "tool-approval-response") parts.result(APPROVAL_RESPONSE, index, part).uneditable = true;
   else if (part.type === "reasoning") parts.reasoning(part.text, bindingOf(part), CONTENT, index);
   else if (part.type === "redacted-reasoning") parts.reasoning("", "signed", CONTENT, index);
-  else {
-    if (asObject(asObject(part.providerOptions).anthropic).type === "compaction") parts.pin();
-    return readCarried(part, index, parts);
-  }
+  else return readSummary(part, index, parts, CONTENT) || readCarried(part, index, parts);
   return true;
 }
 
@@ -70,7 +88,11 @@ const dialect: Dialect = {
   read(message, parts) {
     const role = roleOf(message.role, parts);
     const calls = new Map<unknown, CallPart>();
-    parts.content(message.content, (part, index) => readPart(part, index, parts, calls, role === "assistant"));
+    parts.content(message.content, (part, index) => {
+      if (part.type !== "reasoning-file") return readPart(part, index, parts, calls, role === "assistant");
+      readReasoningFile(asArray(message.content), index, parts, CONTENT);
+      return true;
+    });
     return role;
   },
   note: plainNote,
@@ -92,6 +114,9 @@ export const aiSdk: Format = messageFormat({
     record.role !== undefined &&
     someBlock(
       record.content,
-      (part) => asString(part.type)?.startsWith("tool-") || (part.type === "reasoning" && "text" in part),
+      (part) =>
+        asString(part.type)?.startsWith("tool-") ||
+        part.type === "reasoning-file" ||
+        (part.type === "reasoning" && "text" in part),
     ),
 });

@@ -21,10 +21,8 @@ const REFUSAL = /^The user doesn't want to /;
 
 /** Reads a thinking or compaction block, wherever a framework has kept one. */
 export function readCarried(block: JsonObject, index: number, parts: PartReader, locator: Locator = CONTENT): boolean {
-  if (block.type === "compaction") {
-    parts.text(textOf(block.content || block.type), locator, index);
-    parts.pin();
-  } else if (block.type === "thinking" || block.type === "redacted_thinking") {
+  if (block.type === "compaction") parts.summary(textOf(block.content ?? ""), locator, index);
+  else if (block.type === "thinking" || block.type === "redacted_thinking") {
     const isSigned = block.signature || block.data;
     const part = parts.reasoning(block.thinking, isSigned ? "signed" : "free", locator, index);
     if (!isSigned) part.unsigned = true;

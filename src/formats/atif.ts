@@ -1,6 +1,6 @@
 import { set } from "../json/change.js";
 import { asObject, ROOT } from "../json/value.js";
-import type { CallLocator, ResultLocator } from "../transcript/locators.js";
+import type { CallLocator, Locator, ResultLocator } from "../transcript/locators.js";
 import type { Message, Role, Row } from "../transcript/outline.js";
 import type { Dialect, Format, Reader, SessionWriter } from "./shared/format.js";
 import { blocksPayload } from "./shared/media.js";
@@ -14,6 +14,8 @@ const ROLES = new Map<unknown, Role>([
   ["agent", "assistant"],
   ["system", "system"],
 ]);
+/** Every step has one, if only an empty one. */
+const MESSAGE: Locator = { path: ["message"], emptyValue: "" };
 const CALL: CallLocator = {
   path: ["tool_calls"],
   dropWhenEmpty: true,
@@ -33,7 +35,7 @@ const dialect: Dialect = {
   read(step, parts) {
     const role = roleOf(step.source, parts, ROLES);
     if (step.reasoning_content) parts.reasoning(step.reasoning_content, "free", { path: ["reasoning_content"] });
-    parts.content(step.message, undefined, { path: ["message"] });
+    parts.content(step.message, undefined, MESSAGE);
     const calls = objectsIn(step, "tool_calls").map((call, index) => parts.call(CALL, index, call, call.function_name));
     const results = objectsIn(asObject(step.observation), "results");
     const answered = new Set(results.map((result) => result.source_call_id));
@@ -45,6 +47,7 @@ const dialect: Dialect = {
       if (result.source_call_id == null && !call) part.standalone = true;
     });
     for (const call of calls) if (!answered.has(call.id)) call.server = true;
+    parts.writtenBy(step.model_name);
     parts.endStep();
     return role;
   },

@@ -14,7 +14,16 @@ const RESULT: ResultLocator = {
   wrap: (text) => [{ text }],
 };
 
-const BLOCK_KEYS = ["text", "toolUse", "toolResult", "reasoningContent", "image", "document"];
+const BLOCK_KEYS = [
+  "text",
+  "toolUse",
+  "toolResult",
+  "reasoningContent",
+  "image",
+  "document",
+  "citationsContent",
+  "cachePoint",
+];
 
 const isServerCall = ({ toolUse }: JsonObject): boolean => asObject(toolUse).type === "server_tool_use";
 

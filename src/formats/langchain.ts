@@ -116,6 +116,8 @@ function readReply(fields: JsonObject, parts: PartReader): void {
     const part = parts.call(INVALID_CALL, index, call, call.name ?? "", true);
     part.invalidArguments = part.server = true;
   }
+  const { model_name, model, model_id } = asObject(fields.response_metadata);
+  parts.writtenBy(model_name ?? model ?? model_id);
 }
 
 /** A new message in the serialisation of the stored message `like`. */

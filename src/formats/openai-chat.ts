@@ -1,6 +1,6 @@
-import { asArray, asObject, asString, isObject, type JsonObject, valueAt } from "../json/value.js";
+import { asArray, asObject, asString, isObject, type JsonObject, textOf, valueAt } from "../json/value.js";
 import { type CallLocator, CONTENT, type Locator, type ResultLocator } from "../transcript/locators.js";
-import type { CallPart, Role } from "../transcript/outline.js";
+import type { CallPart, ReasoningPart, Role } from "../transcript/outline.js";
 import { type Dialect, type Format, messageFormat } from "./shared/format.js";
 import { blocksPayload } from "./shared/media.js";
 import { asIs, objectsIn, plainNote, roleOf, STANDARD_ROLES, someBlock } from "./shared/messages.js";
@@ -64,15 +64,19 @@ function readReasoning(value: unknown, locator: Locator, parts: PartReader): voi
   if (text || blocks.length > 0) parts.reasoning(text, binding, locator);
 }
 
+/**
+ * Claude's signature is in `reasoning` where that is redacted, and in older logs in `signature`. For OpenAI that
+ * field has the item's id, which the next item needs. Gemini's signature looks like Claude's, so the model decides.
+ */
+function inspectBinding({ signature, redacted }: JsonObject, model: unknown): ReasoningPart["binding"] {
+  if (!signature && !redacted) return "free";
+  return textOf(signature).startsWith("rs_") || /gemini/i.test(textOf(model)) ? "bound" : "signed";
+}
+
 /** Inspect keeps reasoning, and what the provider's own tools did, among the content. */
-function readInspectBlock(block: JsonObject, index: number, parts: PartReader): boolean {
+function readInspectBlock(block: JsonObject, index: number, parts: PartReader, model: unknown): boolean {
   if (block.type === "reasoning" && "reasoning" in block)
-    parts.reasoning(
-      block.redacted ? block.summary : block.reasoning,
-      block.signature ? "signed" : "free",
-      CONTENT,
-      index,
-    );
+    parts.reasoning(block.redacted ? block.summary : block.reasoning, inspectBinding(block, model), CONTENT, index);
   else if (block.type === "tool_use" && "tool_type" in block) parts.text(JSON.stringify(block), CONTENT, index);
   else return false;
   return true;
@@ -91,7 +95,7 @@ const dialect: Dialect = {
     const calls = objectsIn(message, "tool_calls");
     if (calls.length === 0 && message.tool_calls) parts.mark("empty-calls", ["tool_calls"]);
     for (const locator of REASONING_LOCATORS) readReasoning(valueAt(message, locator.path), locator, parts);
-    parts.content(message.content, (block, index) => readInspectBlock(block, index, parts));
+    parts.content(message.content, (block, index) => readInspectBlock(block, index, parts, message.model));
     if (message.refusal) parts.block(message.refusal, REFUSAL);
     if (isObject(message.audio)) parts.block(message.audio.transcript ?? message.audio.id, AUDIO);
     for (const [index, call] of calls.entries()) readChatCall(call, index, parts);

@@ -160,11 +160,10 @@ export function append(messages: Message[], message: Message, item: JsonObject):
 
 const dialect: Dialect = {
   read: readItem,
-  note: (text, role) => ({
-    type: "message",
-    role,
-    content: [{ type: role === "user" ? "input_text" : "output_text", text }],
-  }),
+  note: (text, role) =>
+    role === "user"
+      ? { type: "message", role, content: [{ type: "input_text", text }] }
+      : { type: "message", role, status: "completed", content: [{ type: "output_text", text }] },
   failure({ id, tool }, text, stored) {
     if (stored.type === "function_call" && "callId" in stored)
       return {
@@ -174,6 +173,8 @@ const dialect: Dialect = {
         status: "incomplete",
         output: { type: "text", text },
       };
+    if (stored.type === "computer_call" && "callId" in stored)
+      return { type: "computer_call_result", callId: id, output: { type: "computer_screenshot", data: BLANK_SCREEN } };
     const type = `${textOf(stored.type)}_output`.replace("tool_search_call", "tool_search");
     const locator = OUTPUTS.get(type) ?? UNEDITABLE_OUTPUTS.get(type) ?? OUTPUT;
     const content = { [locator.content[0] as string]: locator.wrap(text, () => undefined) };

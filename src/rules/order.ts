@@ -51,7 +51,7 @@ export const splitResults: Rule = providerRule("split-results", ({ messages }, {
       tails.set(call.row, result);
       return [];
     }
-    const message = { role: "tool", parts: [newPart(anchor, result.tokens)] } as const;
+    const message = { role: "tool", parts: [{ ...newPart(anchor, result.tokens), sources: result.sources }] } as const;
     const actions: Action[] = [
       { op: "remove", parts: [result] },
       { op: "insert", anchor, side: "after", message, answer: { call, from: result } },

@@ -75,7 +75,7 @@ export function placeResults({ messages, traits: { adjacency } }: Outline): Plac
 /** Puts a result right behind `call`: the existing `from`, or else one that says it was interrupted. */
 export function answer({ steps }: Placement, call: CallPart, tokens: number, from?: ResultPart): Action[] {
   const anchor = steps.get(call)?.tail ?? call;
-  const message = { role: "tool", parts: [newPart(anchor, tokens)] } as const;
+  const message = { role: "tool", parts: [{ ...newPart(anchor, tokens), sources: from?.sources }] } as const;
   const insertion: Action = { op: "insert", anchor, side: "after", message, answer: { call, from } };
   return from ? [{ op: "remove", parts: [from] }, insertion] : [insertion];
 }

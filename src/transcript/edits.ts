@@ -131,6 +131,7 @@ export function applyEdits(outline: Outline, edits: readonly Action[]): Outline 
   if (edits.length === 0) return outline;
   const replaced = new Map(outline.replaced);
   const touched = new Set(outline.touched);
+  const movedMedia = new Set(outline.movedMedia);
   const removed = new Set<Part>();
   const inserts = new Map<Part, InsertEdit[]>();
   for (const edit of edits) {
@@ -138,8 +139,9 @@ export function applyEdits(outline: Outline, edits: readonly Action[]): Outline 
     else if (edit.op === "insert") pushTo(inserts, edit.anchor, edit);
     else if (edit.op === "remove") for (const part of edit.parts) removed.add(part);
     else if ("part" in edit) touched.add(edit.part);
+    if (edit.op === "move-medium") movedMedia.add(edit.medium);
   }
-  if (removed.size === 0 && inserts.size === 0) return { ...outline, replaced, touched };
+  if (removed.size === 0 && inserts.size === 0) return { ...outline, replaced, touched, movedMedia };
 
   const messages: Message[] = [];
   for (const message of outline.messages) {
@@ -154,5 +156,5 @@ export function applyEdits(outline: Outline, edits: readonly Action[]): Outline 
     } else messages.push(message);
     for (const insert of beside) if (insert.side === "after") messages.push(insert.message);
   }
-  return { ...outline, messages, replaced, touched };
+  return { ...outline, messages, replaced, touched, movedMedia };
 }

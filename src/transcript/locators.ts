@@ -8,6 +8,8 @@ export interface Locator {
   path: Path;
   /** The provider rejects the list once it is empty. */
   dropWhenEmpty?: boolean;
+  /** The format demands the key, which gets this value when its one part goes. */
+  emptyValue?: string;
   /** Set where the input or content is only a stretch of the string that holds it. */
   frame?(text: string): Framed;
   /** Set where the part shares its string with prose, which this gives. */

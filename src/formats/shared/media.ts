@@ -1,4 +1,4 @@
-import { asObject, asString, isObject, type JsonObject, type Path, textOf } from "../../json/value.js";
+import { asArray, asObject, asString, isObject, type JsonObject, type Path, textOf } from "../../json/value.js";
 import type { Media, Payload } from "../../transcript/locators.js";
 
 const NO_MEDIA: readonly Media[] = [];
@@ -105,6 +105,7 @@ export function isMedia(block: unknown): boolean {
 /** The text of a block that holds nothing else of substance. */
 export function plainText(block: unknown): string | undefined {
   if (!isObject(block)) return asString(block);
+  if (isObject(block.citationsContent)) return asArray(block.citationsContent.content).map(plainText).join("");
   const isText = block.type === undefined ? Object.keys(block).length === 1 : /text$/.test(textOf(block.type));
   return isText ? asString(block.text) : undefined;
 }

@@ -12,6 +12,7 @@ import {
 } from "../../transcript/locators.js";
 import {
   type CallPart,
+  contentPath,
   type Defect,
   type Mark,
   type Message,
@@ -24,6 +25,7 @@ import {
   type TextPart,
 } from "../../transcript/outline.js";
 import { isNote, parseProseStub } from "../../transcript/stubs.js";
+import { citationsIn, sourcesIn } from "./citations.js";
 import { type Dialect, Malformed, Unread } from "./format.js";
 import { mediaTokens } from "./measure-media.js";
 import { isMedia, mediaOf, plainText } from "./media.js";
@@ -78,8 +80,7 @@ export class PartReader {
     if (this.#stepEnds.length > 0) this.#stepEnds = [];
     const traffic = this.seen.call + this.seen.result;
     const spoken = dialect.read(value, this);
-    if (spoken === "assistant" && typeof value.model === "string" && !value.model.startsWith("<"))
-      this.model = value.model;
+    if (spoken === "assistant") this.writtenBy(value.model);
     if (value.cache_control) this.mark("cache", ["cache_control"]);
     const passedOver = this.seen.call + this.seen.result === traffic && trafficIn(value);
     if (passedOver) throw new Unread(`"${label(passedOver)}"`);
@@ -151,6 +152,20 @@ export class PartReader {
     return Object.assign(part, { framing, tokens: part.tokens + framing });
   }
 
+  /** Names the model of the reply whose parts have just been read. Clients put their own replies' names in brackets. */
+  writtenBy(model: unknown): void {
+    if (typeof model !== "string" || model.startsWith("<") || this.measuring.model !== undefined) return;
+    this.model = model;
+    for (const part of this.#parts) if (part.kind === "reasoning") part.model = model;
+  }
+
+  /** The provider's summary of all that came before. An empty one has failed, and replaces nothing. */
+  summary(text: string, locator: Locator, index: number): void {
+    this.plain(text, locator, index);
+    Object.assign(this.#parts.at(-1) as TextPart, { blank: false, replacesHistory: text !== "" });
+    this.pin();
+  }
+
   /** The message stands for earlier history, so no pass may take it out. */
   pin(): void {
     this.#pinned = true;
@@ -214,6 +229,17 @@ export class PartReader {
 
   /** A block with no meaning to the passes: text, an image, or something unknown that is sent as it is. */
   block(block: unknown, locator: Locator, index = -1): void {
+    const position = this.#parts.length;
+    this.#readBlock(block, locator, index);
+    const part = this.#parts[position];
+    if (!isObject(block) || (part?.kind !== "text" && part?.kind !== "media")) return;
+    const [citations, sources] = [citationsIn(block, () => pathOf(part)), sourcesIn(block, () => pathOf(part))];
+    if (citations) part.citations = citations;
+    if (sources) part.sources = sources;
+    if (isObject(block.cachePoint)) Object.assign(part, { isCachePoint: true, tokens: 0 });
+  }
+
+  #readBlock(block: unknown, locator: Locator, index: number): void {
     const text = plainText(block);
     const mark = text === undefined && isObject(block) && trafficMark(block);
     if (mark) throw new Unread(`"${label(mark)}"`);
@@ -283,6 +309,8 @@ export class PartReader {
     this.seen.result++;
     const found = { row: this.#row, base: this.#base, locator, index, id, tool: tool ?? "", block, content };
     const result = resultPart(found, this.sentResultChars, this.counter);
+    const sources = sourcesIn(content, () => contentPath(result));
+    if (sources) result.sources = sources;
     if (this.continued) result.standalone = true;
     if (this.counter.reread) result.reread = this.counter.reread;
     const provisional = result.chars <= MAX_PROVISIONAL_CHARS && provisionalKind(locator.payload(content).text);
