@@ -1,6 +1,7 @@
+import { factsOf } from "../tables/models.js";
 import { demandsOn } from "../tables/providers.js";
 import { insertNote, type Proposal } from "../transcript/edits.js";
-import { firstPart, isStanding, lastPart, type Message, type Outline } from "../transcript/outline.js";
+import { firstPart, isStanding, lastPart, type Message, type Outline, type Part } from "../transcript/outline.js";
 import { GAP_NOTE } from "../transcript/stubs.js";
 import { breaksOrder, sideOf } from "../transcript/turns.js";
 import type { Pass, PassContext } from "./pass.js";
@@ -9,7 +10,7 @@ const spoken = (messages: readonly Message[]): Message[] => messages.filter((mes
 
 /** Where roles must alternate, a note from the other side fills each gap that the edits opened. */
 function alternate({ messages, traits, addressee }: Outline, { source, policy, count }: PassContext): Proposal[] {
-  const demanded = demandsOn(addressee, policy.provider)?.alternates;
+  const demanded = factsOf(addressee.model).takesTurns ? "all" : demandsOn(addressee, policy.provider)?.alternates;
   if (!traits.alternates && !demanded) return [];
   // By part, since one row may hold a reply and its results.
   const positions = new Map(
@@ -25,35 +26,64 @@ function alternate({ messages, traits, addressee }: Outline, { source, policy, c
     const wereNeighbours = from !== undefined && to === from + 1;
     // Results that repair adds are written into one message with their neighbours.
     if (wereNeighbours || next.role === "tool") return [];
-    const note = insertNote(GAP_NOTE, side === "user" ? "assistant" : "user", "after", lastPart(message), count);
+    const [before, after, role] = [lastPart(message), firstPart(next), side === "user" ? "assistant" : "user"] as const;
+    // No message can go inside a row, or beside one that is nested in a session's record.
+    if (before.row === after.row && message.note === undefined && next.note === undefined) return [];
+    const note = before.row.nested
+      ? insertNote(GAP_NOTE, role, "before", after, count)
+      : insertNote(GAP_NOTE, role, "after", before, count);
     return [{ ...note, reason: { kind: "alternation" } }];
   });
 }
 
-/** The side that speaks last before each system message, and the one that speaks next. */
-function sidesAroundSystem(messages: readonly Message[]): Map<Message, [before?: string, after?: string]> {
-  const sides = new Map<Message, [before?: string, after?: string]>();
-  const side = (other: Message | undefined): string | undefined =>
-    other?.role === "system" ? other.role : other && sideOf(other);
-  messages.forEach((message, index) => {
-    if (message.role === "system") sides.set(message, [side(messages[index - 1]), side(messages[index + 1])]);
-  });
-  return sides;
+interface SystemRun {
+  messages: Message[];
+  before: Message | undefined;
+  after: Message | undefined;
 }
 
-/** A system message that stood between a user turn and its reply gets a note for whichever of the two has gone. */
+/** System messages in a row count as one. One without content only changes a setting, and may stand anywhere. */
+function systemRuns(all: readonly Message[]): SystemRun[] {
+  const isBlank = (part: Part): boolean => part.kind === "text" && part.blank;
+  const messages = all.filter(({ role, parts }) => role !== "system" || !parts.every(isBlank));
+  const runs: SystemRun[] = [];
+  messages.forEach((message, index) => {
+    if (message.role !== "system") return;
+    const before = messages[index - 1];
+    if (before?.role !== "system") runs.push({ messages: [], before, after: undefined });
+    const run = runs.at(-1) as SystemRun;
+    run.messages.push(message);
+    run.after = messages[index + 1];
+  });
+  return runs;
+}
+
+/** A user turn, or a reply that ends in the result of a tool which the provider ran. */
+const mayLeadSystem = (message: Message | undefined): boolean =>
+  message !== undefined && (sideOf(message) === "user" || lastPart(message).kind === "result");
+const mayFollowSystem = (message: Message | undefined): boolean => !message || message.role === "assistant";
+
+/** System messages that stood between a user turn and its reply get a note for whichever of the two has gone. */
 function frameSystemMessages(outline: Outline, { source, policy, count }: PassContext): Proposal[] {
   if (!demandsOn(outline.addressee, policy.provider)?.systemAfterUser) return [];
-  const stood = sidesAroundSystem(source.messages);
-  return [...sidesAroundSystem(outline.messages)].flatMap(([message, [before, after]]) => {
-    const note = (role: "user" | "assistant", side: "before" | "after"): Proposal => ({
-      ...insertNote(GAP_NOTE, role, side, firstPart(message), count),
-      reason: { kind: "system-order" },
-    });
-    if (stood.get(message)?.[0] !== "user") return [];
+  const framed = systemRuns(source.messages).filter(({ before }) => mayLeadSystem(before));
+  if (framed.length === 0) return [];
+  // By part, since a pass may have copied the message.
+  const stoodIn = new Map(framed.flatMap((run) => run.messages.map((message) => [firstPart(message), run] as const)));
+  const note = (role: "user" | "assistant", side: "before" | "after", anchor: Part): Proposal => ({
+    ...insertNote(GAP_NOTE, role, side, anchor, count),
+    reason: { kind: "system-order" },
+  });
+  return systemRuns(outline.messages).flatMap(({ messages, before, after }) => {
+    // The system prompt may now come directly before them.
+    const first = messages.find((message) => stoodIn.has(firstPart(message)));
+    const last = messages.at(-1) as Message;
+    if (!first) return [];
+    const isLed = first === messages[0] && mayLeadSystem(before);
+    const isFollowed = mayFollowSystem(after) || !mayFollowSystem(stoodIn.get(firstPart(last))?.after);
     return [
-      ...(before === "user" ? [] : [note("user", "before")]),
-      ...(after === "user" && stood.get(message)?.[1] !== "user" ? [note("assistant", "after")] : []),
+      ...(isLed ? [] : [note("user", "before", firstPart(first))]),
+      ...(isFollowed ? [] : [note("assistant", "after", lastPart(last))]),
     ];
   });
 }

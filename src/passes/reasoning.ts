@@ -1,22 +1,36 @@
 import { DEFAULT_KEEP_LAST, type Policy } from "../policy/policy.js";
+import { factsOf } from "../tables/models.js";
+import { demandsOn } from "../tables/providers.js";
 import type { Proposal, Reason } from "../transcript/edits.js";
+import { bindsThinking } from "../transcript/open-turn.js";
 import { type Outline, type Part, partsOf, type ReasoningPart } from "../transcript/outline.js";
+import { isFoldNote } from "../transcript/stubs.js";
 import { unfinishedTurnStart } from "../transcript/turns.js";
 import type { Pass, PassContext } from "./pass.js";
 import { asOfLastStep, staleResults } from "./stale.js";
 
+const isCall = ({ kind }: Part): boolean => kind === "call";
 const removal = (part: Part, reason: Reason): Proposal => ({ op: "remove", parts: [part], reason });
+
+/** Whether the model wants the reasoning of every reply back. A history that has calls is sent with tools. */
+export function needsAllReasoning({ addressee, messages }: Outline, { provider }: Policy): boolean {
+  const { replaysReasoning } = (provider ? demandsOn({}, provider) : factsOf(addressee.model)) ?? {};
+  if (!replaysReasoning) return false;
+  return addressee.hasTools || messages.some(({ parts, note }) => isFoldNote(note ?? "") || parts.some(isCall));
+}
 
 /** Reasoning before `end`, oldest first. Providers need that of a turn which is still in its tool loop. */
 export function dropOldReasoning(
-  { messages }: Outline,
+  outline: Outline,
   policy: Policy,
   reason: Reason,
-  end = messages.length,
+  end = outline.messages.length,
 ): Proposal[] {
+  if (needsAllReasoning(outline, policy)) return [];
+  const { messages } = outline;
   const old = messages.slice(0, Math.min(end, unfinishedTurnStart(messages))).filter(({ pinned }) => !pinned);
   return old.flatMap(({ parts }) => {
-    const isReplayed = policy.replaysReasoning && parts.some(({ kind }) => kind === "call");
+    const isReplayed = policy.replaysReasoning && parts.some(isCall);
     const goes = ({ binding }: ReasoningPart): boolean =>
       binding !== "bound" && !(binding === "replayed" && isReplayed);
     return parts.flatMap((part) => (part.kind === "reasoning" && goes(part) ? [removal(part, reason)] : []));
@@ -27,7 +41,8 @@ export const reasoning: Pass = {
   name: "reasoning",
   isOn: (policy) => policy.reasoning === "drop",
   describe: () => "drop reasoning",
-  run(outline, { policy }) {
+  run(outline, { policy, source }) {
+    if (needsAllReasoning(source, policy)) return [];
     const stale = policy.step > 1 && staleResults(outline, policy, policy.prune.keepLast ?? DEFAULT_KEEP_LAST);
     const end = stale ? (stale.at(-1)?.position ?? 0) : undefined;
     return dropOldReasoning(
@@ -39,10 +54,19 @@ export const reasoning: Pass = {
   },
 };
 
-/** A signature covers everything before its block, and the API rejects it once any of that has changed. */
+/** The blocks that an edit before them makes invalid. A session may go back to a model that it used earlier. */
+function boundToPrefix({ addressee, messages }: Outline): Set<Part> {
+  const signed = partsOf(messages, "reasoning").filter(({ binding }) => binding === "signed");
+  if (signed.length === 0 || bindsThinking(addressee) !== false) return new Set(signed);
+  const binding = [...new Set(signed.map(({ model }) => model))].filter((model) => factsOf(model).bindsThinking);
+  return new Set(signed.filter(({ model }) => binding.includes(model)));
+}
+
+/** On some models a signature covers everything before its block, and is rejected once any of that has changed. */
 function dropInvalidated(outline: Outline, { source }: PassContext): Proposal[] {
   if (outline === source) return [];
-  if (!partsOf(outline.messages, "reasoning").some(({ binding }) => binding === "signed")) return [];
+  const bound = boundToPrefix(outline);
+  if (bound.size === 0) return [];
   const original: Part[] = [];
   for (const { parts } of source.messages) for (const part of parts) original.push(part);
   const edits: Proposal[] = [];
@@ -55,7 +79,7 @@ function dropInvalidated(outline: Outline, { source }: PassContext): Proposal[] 
       while (!edited && !keptSigned && original[position] !== part && original[position]?.kind === "reasoning")
         position++;
       edited ||= original[position++] !== part || outline.replaced.has(part) || outline.touched?.has(part) === true;
-      if (part.kind !== "reasoning" || part.binding !== "signed") continue;
+      if (!bound.has(part)) continue;
       if (edited) edits.push(removal(part, { kind: "invalidated" }));
       else keptSigned = true;
     }
@@ -65,6 +89,6 @@ function dropInvalidated(outline: Outline, { source }: PassContext): Proposal[] 
 
 export const invalidatedReasoning: Pass = {
   name: reasoning.name,
-  isOn: (policy) => policy.reasoning !== "keep",
+  isOn: (policy) => policy.reasoning !== "keep" && !demandsOn({}, policy.provider)?.replaysReasoning,
   run: dropInvalidated,
 };

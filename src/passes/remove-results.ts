@@ -1,5 +1,7 @@
-import { pushTo, sumOf } from "../collections.js";
+import { memoised, pushTo, sumOf } from "../collections.js";
+import { demandsOn } from "../tables/providers.js";
 import { type InsertEdit, insertNote, type Proposal, type Reason } from "../transcript/edits.js";
+import { openingStep } from "../transcript/open-turn.js";
 import {
   type CallPart,
   firstPart,
@@ -13,7 +15,7 @@ import {
 } from "../transcript/outline.js";
 import { summaryNote, summaryReader } from "../transcript/stubs.js";
 import type { CountTokens } from "../transcript/tokens.js";
-import { danglingReasoning, replyRuns } from "../transcript/turns.js";
+import { danglingReasoning, isSubstantial, replyRuns } from "../transcript/turns.js";
 import type { PassContext } from "./pass.js";
 
 // Prune's `remove` mode: a call and its result go together, and one summary stands for each tool.
@@ -26,9 +28,38 @@ export interface Removal {
   summary: string;
 }
 
+/** The calls that are made while a tool of the provider's is running. Only their results may come before its own. */
+function callsDuringServerTools(messages: readonly Message[]): CallPart[] {
+  if (!partsOf(messages, "call").some(({ server }) => server)) return [];
+  const byModel = new Set(replyRuns(messages).flatMap((run) => partsOf(run, "result")));
+  const running = new Set<CallPart | undefined>();
+  return replyRuns(messages).flatMap((run) => {
+    const calls = partsOf(run, "call");
+    for (const call of calls) if (call.server && call.result && byModel.has(call.result)) running.add(call);
+    for (const { call } of partsOf(run, "result")) running.delete(call);
+    return running.size > 0 ? calls : [];
+  });
+}
+
+/** Where sides must alternate, prose without its calls needs a note after it, and that would end the open turn. */
+function callsBesideOpenProse(outline: Outline): CallPart[] {
+  const { messages, traits, addressee } = outline;
+  if (!traits.alternates?.includes("assistant") && demandsOn(addressee)?.alternates !== "all") return [];
+  return replyRuns(messages.slice(openingStep(messages))).flatMap((run) =>
+    partsOf(run, "text").some(isSubstantial) ? partsOf(run, "call") : [],
+  );
+}
+
+const callsThatKeepOrder = memoised((outline: Outline): CallPart[] => [
+  ...callsDuringServerTools(outline.messages),
+  ...callsBesideOpenProse(outline),
+]);
+
 /** The calls of these results that can go without breaking what stays. The other results get stubs. */
-export function removableCalls({ messages }: Outline, results: readonly ResultPart[]): Set<CallPart> {
+export function removableCalls(outline: Outline, results: readonly ResultPart[]): Set<CallPart> {
+  const { messages } = outline;
   const wanted = new Set(results.flatMap((result) => (result.call?.result === result ? [result.call] : [])));
+  for (const call of wanted.size > 0 ? callsThatKeepOrder(outline) : []) wanted.delete(call);
   for (const message of wanted.size > 0 ? messages : []) {
     const calls = partsOf([message], "call");
     for (const call of calls) if (message.pinned || call.server || call.stays === "always") wanted.delete(call);
@@ -63,6 +94,9 @@ function endOfResults(messages: readonly Message[], position: number): Message {
 
 /** A note on the round at `position`. After a row that holds later replies too, it would be the user's newest word. */
 export function noteOnRound({ messages }: Outline, position: number, text: string, count: CountTokens): InsertEdit {
+  // Inside the open turn it would begin a new one, without thinking.
+  const opening = openingStep(messages);
+  if (position >= opening) return insertNote(text, "user", "before", firstPart(messages[opening] as Message), count);
   const end = endOfResults(messages, position);
   const sharesRow = (message: Message | undefined): boolean =>
     !!message && firstPart(message).row === lastPart(end).row;

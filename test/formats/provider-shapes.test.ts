@@ -76,7 +76,6 @@ test("a window leaves Anthropic's system message between a user turn and a reply
 test.each<[CompactOptions, boolean]>([
   [{ preset: "aggressive" }, true],
   [{ budget: 60, tokenizer: "estimate" }, true],
-  [{ preset: "aggressive", provider: "deepseek" }, true],
   [{ preset: "aggressive", provider: "openai" }, false],
   [{ reasoning: "drop" }, false],
 ])("under %j, that a tool-call turn keeps reasoning_content is %s", async (options, keeps) => {

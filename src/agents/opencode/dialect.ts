@@ -79,7 +79,7 @@ export const dialect: Dialect = {
     parts.allowEmpty();
     return role;
   },
-  note: (text) => ({ type: "text", text }),
+  note: (text, role) => ({ role, part: { type: "text", text } }),
   failure: asIs,
   carry: asIs,
 };

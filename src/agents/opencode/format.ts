@@ -37,6 +37,14 @@ function lowered(info: JsonObject, tokens: number): Change[] {
   return [...Object.entries(figures).map(([key, figure]) => set(["info", "tokens", key], figure)), ...cache];
 }
 
+/** The `info` of a note from the assistant's side, with all that the client's schema demands of a reply. */
+function replyInfo(like: JsonObject, parentID: unknown, created: number): JsonObject {
+  const { modelID, providerID, mode, agent, path } = like;
+  const tokens = { input: 0, output: 0, reasoning: 0, cache: { read: 0, write: 0 } };
+  const time = { created, completed: created };
+  return { role: "assistant", time, parentID, modelID, providerID, mode, agent, path, cost: 0, tokens, finish: "stop" };
+}
+
 interface Stored {
   row: Row;
   info: JsonObject;
@@ -104,8 +112,12 @@ class OpenCodeReader implements Reader {
     const { newId } = plan;
     const newest = live.findLast(({ row, info }) => usageOf(info) > 0 && !plan.dropped.has(row));
     const { agent, model } = live.find(({ info }) => info.role === "user")?.info ?? {};
+    const lastReply = live.findLast(({ info }) => info.role === "assistant" && !info.summary)?.info ?? {};
+    let promptId: unknown;
     return {
       changes: (row, view) => {
+        const { role, id } = this.#stored.get(row)?.info ?? {};
+        if (role === "user") promptId = newId ? forkedId(textOf(id), markOf(newId)) : id;
         if (row === this.#document) {
           if (!newId) return [];
           const revert = renames(this.#info.revert, ["info", "revert"], newId);
@@ -117,7 +129,8 @@ class OpenCodeReader implements Reader {
         return [...usage, ...renames(view.get(["info"]), ["info"], newId), ...parts];
       },
       // The client sorts by time and then id, whatever the order in the file. So a note extends the id before it.
-      envelope: (part, row, side, index) => {
+      envelope: (note, row, side, index) => {
+        const { role, part } = asObject(note);
         const beside = this.#stored.get(row);
         const previous = side === "after" ? beside : beside?.previous;
         const { info = {} } = previous ?? beside ?? {};
@@ -125,7 +138,9 @@ class OpenCodeReader implements Reader {
         const [id, sessionID] = [`${stem}${side[0]}${index}x${this.#stored.size}`, newId ?? info.sessionID];
         const time = { created: asNumber(asObject(info.time).created) - (previous ? 0 : 1) };
         const ids = { id: id.replace(/^msg/, "prt"), sessionID, messageID: id };
-        return { info: { role: "user", time, agent, model, id, sessionID }, parts: [{ ...asObject(part), ...ids }] };
+        if (role === "user") promptId = id;
+        const own = role === "user" ? { role, time, agent, model } : replyInfo(lastReply, promptId, time.created);
+        return { info: { ...own, id, sessionID }, parts: [{ ...asObject(part), ...ids }] };
       },
     };
   }

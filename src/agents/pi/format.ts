@@ -43,7 +43,8 @@ export class PiReader implements Reader {
     const linked = typeof record.id === "string" && "parentId" in record;
     if (chain.stored && !linked) return;
     const reference = this.#referenceOf(record);
-    const { stopReason, usage } = asObject(record.message);
+    const { role, api, provider, model, stopReason, usage } = asObject(record.message);
+    if (role === "assistant") this.#records.author = { api, provider, model };
     if (linked && chain.get(record.id)) this.#repeats.push(chain.links.length);
     chain.add({
       row,

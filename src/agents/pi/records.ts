@@ -1,5 +1,6 @@
 import type { Chain, Link } from "../../formats/shared/chain.js";
 import type { UsageKeys } from "../../formats/shared/usage.js";
+import type { JsonObject } from "../../json/value.js";
 import type { Message, Row } from "../../transcript/outline.js";
 
 export interface PiLink extends Link {
@@ -17,6 +18,8 @@ export interface PiRecords {
   header: Row | undefined;
   chain: Chain<PiLink>;
   path: PiLink[];
+  /** The API, provider and model of the newest reply. */
+  author?: JsonObject;
 }
 
 export const USAGE: UsageKeys = {

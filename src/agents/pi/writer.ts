@@ -6,6 +6,9 @@ import { asObject, textOf } from "../../json/value.js";
 import { newestUsage, type PiLink, type PiRecords, USAGE } from "./records.js";
 
 const USAGE_PATH = ["message", "usage"];
+const ZEROS = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+/** pi adds up the usage of every reply, so a note from that side needs one. */
+const NO_USAGE = { ...ZEROS, totalTokens: 0, cost: { ...ZEROS, total: 0 } };
 
 /** An edit and its target go together, and a label goes with its target. */
 function dropDependants(links: readonly PiLink[], { dropped }: SessionPlan): void {
@@ -83,8 +86,11 @@ export function piWriter(records: PiRecords, plan: SessionPlan): SessionWriter {
       const id = relinker.insertedId(row, side, index);
       const links = chain.stored ? { id, parentId: relinker.parentOfInserted(id) } : {};
       const timestamp = view.get(["timestamp"]);
-      const stamped =
-        "role" in asObject(message) ? { ...asObject(message), timestamp: Date.parse(textOf(timestamp)) || 0 } : message;
+      const { role } = asObject(message);
+      const reply = role === "assistant" && { ...records.author, usage: NO_USAGE, stopReason: "stop" };
+      const stamped = role
+        ? { ...asObject(message), ...reply, timestamp: Date.parse(textOf(timestamp)) || 0 }
+        : message;
       return { type: "message", ...links, timestamp, message: stamped };
     },
   };
