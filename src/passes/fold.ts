@@ -15,6 +15,7 @@ import {
 import { spillName } from "../transcript/spill-names.js";
 import { foldNote, isOwnText } from "../transcript/stubs.js";
 import type { Pass, PassContext } from "./pass.js";
+import { needsAllReasoning } from "./reasoning.js";
 import { noteOnRound, removePairs } from "./remove-results.js";
 import { foldable, type Stale, staleResults } from "./stale.js";
 
@@ -130,7 +131,7 @@ function noLongerReplayed({ messages }: Outline, removed: ReadonlySet<Part>): Pa
 export function foldEdits(
   outline: Outline,
   folds: readonly Fold[],
-  { policy }: PassContext,
+  { policy, source }: PassContext,
   reason: Reason,
 ): Proposal[] {
   if (folds.length === 0) return [];
@@ -139,7 +140,8 @@ export function foldEdits(
     folds.flatMap(({ run }) => run.map(({ result }) => ({ result, reason }))),
   );
   const removed = new Set(removals.flatMap((edit) => (edit.op === "remove" ? edit.parts : [])));
-  const thoughts = policy.reasoning === "drop" ? noLongerReplayed(outline, removed) : [];
+  const thoughts =
+    policy.reasoning === "drop" && !needsAllReasoning(source, policy) ? noLongerReplayed(outline, removed) : [];
   return [
     ...removals,
     ...thoughts.map((part): Proposal => ({ op: "remove", parts: [part], reason: { kind: "leftover" } })),

@@ -13,7 +13,7 @@ import { reasoning } from "./reasoning.js";
 import { repoint } from "./repoint.js";
 import { slim } from "./slim.js";
 import { usage } from "./usage.js";
-import { window } from "./window.js";
+import { window, windowOnSummarised } from "./window.js";
 
 /** In running order. The window comes early, so that nothing is spilled for a message that goes. */
 const PASSES: readonly Pass[] = [
@@ -28,6 +28,7 @@ const PASSES: readonly Pass[] = [
   // It weighs a run as the passes above have left it, which is how a second run will find it.
   fold,
   window,
+  windowOnSummarised,
   slim,
   budget,
   usage,

@@ -1,7 +1,10 @@
 import { sumOf } from "../collections.js";
 import { applyEdits, type Edit, isReplacement } from "../transcript/edits.js";
+import { bindsThinking, withOpenTurnPinned } from "../transcript/open-turn.js";
 import { firstPart, type Outline, type Part } from "../transcript/outline.js";
 import { bridge } from "./bridge.js";
+import { cachePoints } from "./cache-points.js";
+import { citations } from "./citations.js";
 import { notices } from "./notices.js";
 import type { Pass, PassContext } from "./pass.js";
 import { invalidatedReasoning } from "./reasoning.js";
@@ -13,7 +16,7 @@ export interface Plan {
 }
 
 /** What any other edit makes necessary. */
-const MENDING: readonly Pass[] = [notices, invalidatedReasoning, bridge];
+const MENDING: readonly Pass[] = [notices, invalidatedReasoning, cachePoints, citations, bridge];
 
 function runInOrder(passes: readonly Pass[], start: Outline, context: PassContext): Plan {
   let [outline, edits] = [start, [] as Edit[]];
@@ -40,7 +43,9 @@ function settle({ edits, outline }: Plan): Edit[] {
 }
 
 /** The one way to a plan, so that none goes unmended. */
-export function runPasses(passes: readonly Pass[], context: PassContext): Plan {
+export function runPasses(passes: readonly Pass[], given: PassContext): Plan {
+  const keepsThinking = bindsThinking(given.source.addressee) === false || given.policy.reasoning === "keep";
+  const context = keepsThinking ? { ...given, source: withOpenTurnPinned(given.source) } : given;
   const order = [
     ...passes.filter(({ runsLast }) => !runsLast),
     ...MENDING,

@@ -1,5 +1,5 @@
 import type { Proposal, Reason } from "../transcript/edits.js";
-import { type CallPart, isPrompt, isStanding, type Message, type Part } from "../transcript/outline.js";
+import { type CallPart, isPrompt, isStanding, type Message, type Part, type Row } from "../transcript/outline.js";
 import { isFoldNote } from "../transcript/stubs.js";
 import { replyRuns, turnStarts } from "../transcript/turns.js";
 import type { Pass } from "./pass.js";
@@ -107,5 +107,21 @@ export const window: Pass = {
     const { maxMessages = messages.length, ...rest } = policy.window;
     const options = { ...rest, maxMessages, step: policy.step };
     return windowEdits(asOfLastStep(messages, policy), options, { kind: "window", messages: maxMessages });
+  },
+};
+
+/** Other passes leave alone what a provider's summary has replaced, since it is not sent. A window takes it too. */
+export const windowOnSummarised: Pass = {
+  name: window.name,
+  isOn: (policy) => policy.window.maxMessages !== undefined && !policy.slimHistory,
+  runsLast: true,
+  run({ summarised = [], messages }, { policy }) {
+    if (summarised.length === 0) return [];
+    const { maxMessages = 0, ...rest } = policy.window;
+    const outside = new Set(outsideWindow([...summarised, ...messages], { ...rest, maxMessages }));
+    const rowsOf = (some: readonly Message[]): Row[] => some.flatMap(({ parts }) => parts.map(({ row }) => row));
+    const going = new Set(rowsOf(summarised));
+    for (const row of rowsOf(summarised.filter((message) => !outside.has(message)))) going.delete(row);
+    return [...going].map((row) => ({ op: "drop", row, reason: { kind: "window", messages: maxMessages } }));
   },
 };

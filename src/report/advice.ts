@@ -40,8 +40,11 @@ function whyLittle(tally: Tally, policy: Policy): string {
   return `Older results are protected${minChars > 0 ? `, or under ${minChars} characters` : " or short"}. Try a lower --keep-last, or ${deeper}.`;
 }
 
-export function reasoningNotes({ invalidatedReasoning: count }: Tally): string[] {
-  return count > 0 ? [`Removed ${plural(count, "signed thinking block")}, which the API rejects after an edit.`] : [];
+export function reasoningNotes({ invalidatedReasoning: count, reasoningOfUnknownModel }: Tally): string[] {
+  const removed = `Removed ${plural(count, "signed thinking block")}`;
+  if (count === 0) return [];
+  if (reasoningOfUnknownModel === 0) return [`${removed}, which this model rejects after an edit.`];
+  return [`${removed}, which newer Claude models reject after an edit. The model is not known; name it with --model.`];
 }
 
 /** What the figures alone do not say about a compaction. */
@@ -59,7 +62,7 @@ export function adviceFor(tally: Tally, policy: Policy): Pick<Summary, "notes" |
     );
   const warnings = tally.reachedOpenTurn
     ? [
-        "Thinking was removed from an unfinished tool loop. Older models with a manual thinking budget may need --reasoning keep.",
+        "Thinking was removed from an unfinished tool loop. With a manual thinking budget, Claude 4 and earlier need it: name the model with --model, or add --reasoning keep.",
       ]
     : [];
   if (tally.movedInstructions > 0)

@@ -6,6 +6,7 @@ import type { Transcript } from "../reading/outline-builder.js";
 import type { Finding } from "../rules/check.js";
 import { clientScaleOf } from "../transcript/client-scale.js";
 import { type Edit, isReplacement } from "../transcript/edits.js";
+import { bindsThinking } from "../transcript/open-turn.js";
 import type { Row } from "../transcript/outline.js";
 import { type Message, type Outline, type Part, totalTokens } from "../transcript/outline.js";
 import { unfinishedTurnStart } from "../transcript/turns.js";
@@ -23,6 +24,8 @@ import {
 } from "./types.js";
 
 const REPAIR = "repair";
+const isForUnknownModel = ({ addressee }: Outline): boolean => bindsThinking(addressee) === undefined;
+
 const PART_KINDS = { call: "tool inputs", result: "tool results", reasoning: "reasoning", media: "images" } as const;
 
 function kindOf(part: Part, { role }: Message): Kind {
@@ -53,7 +56,9 @@ export class Counts {
   invalidatedReasoning = 0;
   /** Skills and rule files that a budget had to move. */
   movedInstructions = 0;
-  /** Signed reasoning was removed from a turn that is still in its tool loop. */
+  /** How many of those went only because the model is not known. */
+  reasoningOfUnknownModel = 0;
+  /** For that reason, some went from a turn that is still in its tool loop. */
   reachedOpenTurn = false;
   readonly howRead: HowRead = {};
   readonly formats = new Set<string>();
@@ -131,7 +136,9 @@ export class Tally extends Counts {
     this.before.tokens += tokensSaved;
     this.before.messages += change(({ messages }) => messages.length);
     addNumbers(this.pass(REPAIR), { name: REPAIR, edits: fixes.length, tokensSaved });
-    this.invalidatedReasoning += edits.filter(({ reason }) => reason.kind === "invalidated").length;
+    const invalidated = edits.filter(({ reason }) => reason.kind === "invalidated").length;
+    this.invalidatedReasoning += invalidated;
+    if (before.some(isForUnknownModel)) this.reasoningOfUnknownModel += invalidated;
     for (const fix of fixes) this.fixes.push(fix);
   }
 
@@ -162,6 +169,8 @@ export class Tally extends Counts {
       if (edit.reason.kind === "instructions") this.movedInstructions++;
       if (edit.op !== "remove" || edit.reason.kind !== "invalidated") continue;
       this.invalidatedReasoning++;
+      if (!isForUnknownModel(source)) continue;
+      this.reasoningOfUnknownModel++;
       this.reachedOpenTurn ||= edit.parts.some((part) => openTurn.has(part));
     }
   }

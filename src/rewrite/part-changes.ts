@@ -61,6 +61,8 @@ export function emptyCopyChanges(copy: Place<CopyLocator>, view: RecordView): Ch
 /** Takes places out of a row that stays. */
 export function removalChanges(places: readonly Place[], view: RecordView): Change[] {
   const removal = (place: Place): Change => {
+    const { emptyValue } = place.locator;
+    if (emptyValue !== undefined && place.index < 0) return set(pathOf(place), emptyValue);
     const sharesString = place.locator.leaves && places.filter(({ index }) => index === place.index).length === 1;
     const path = sharesString ? inputPath(place as Place<CallLocator>) : pathOf(place);
     return sharesString ? set(path, place.locator.leaves?.(textOf(view.get(path)))) : remove(path);

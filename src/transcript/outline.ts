@@ -284,6 +284,8 @@ export interface Outline {
   movedMedia?: ReadonlySet<Medium>;
   messages: readonly Message[];
   rows: readonly Row[];
+  /** The messages before the provider's summary, which it drops from a request. */
+  summarised?: readonly Message[];
   defects: readonly Defect[];
   columns?: readonly Column[];
   /** System prompt and tool definitions that are stored outside the messages. */
