@@ -1,6 +1,6 @@
 import { CtxwinError } from "../../errors.js";
 import type { ApiMessage, Block, KeptRow, Row } from "./protocol.js";
-import { blocksOf, isText, joinedText, type SentResult, sentResults, textBlocks } from "./sent-results.js";
+import { blocksOf, isReminder, isText, joinedText, type SentResult, sentResults, textBlocks } from "./sent-results.js";
 
 // Claude Code's rows as messages that the library reads, and back. A row that is returned as it came keeps all that
 // hangs from it. A new row has only text, calls and results, so as few as possible are new.
@@ -46,19 +46,23 @@ function userMessage({ text, toolResults = [] }: Row, sent: Map<string, SentResu
   const attached = known.flatMap((result) => result?.attached ?? []);
   // Text and images can move to a file. A tool that was loaded by the result would be unloaded.
   const canMove = known.every((result) => result?.content.every(({ type }) => type === "text" || type === "image"));
-  return [[...results, ...(attached.length > 0 ? attached : textBlocks(text))], !canMove];
+  return [[...results, ...textBlocks(text), ...attached], !canMove];
 }
 
 function newRow({ role, content }: Message): Row {
   const toolUses = content.flatMap(({ type, id, name, input }) =>
     type === "tool_use" ? [{ tool_use_id: String(id), tool: String(name), input }] : [],
   );
-  const toolResults = content.filter(isResult).map((block) => ({
+  const results = content.filter(isResult);
+  // They go behind the result's text, as the client sends them. As the row's own text they would show as a prompt.
+  const reminders = results.length > 0 ? content.filter(isReminder) : [];
+  const toolResults = results.map((block) => ({
     tool_use_id: String(block.tool_use_id),
-    text: joinedText(blocksOf(block.content)),
+    text: joinedText([...blocksOf(block.content), ...(block === results.at(-1) ? reminders : [])]),
     isError: block.is_error === true,
   }));
-  return { role, text: joinedText(content), toolUses, ...(toolResults.length > 0 && { toolResults }) };
+  const text = joinedText(content.filter((block) => !reminders.includes(block)));
+  return { role, text, toolUses, ...(toolResults.length > 0 && { toolResults }) };
 }
 
 export class Conversation {

@@ -4,6 +4,7 @@ import type { ApiMessage, CutAnswer, CutRequest, Row, Usage } from "./protocol.j
 /** Older versions undo a mod's cut when the session is resumed. */
 const FIRST_VERSION = "2.1.347";
 const TIMEOUT_MS = 120_000;
+const REDRAW_MS = 1000;
 
 interface Breakdown {
   categories: { id: string; tokens: number }[];
@@ -16,6 +17,7 @@ interface Breakdown {
 export interface Client {
   plugin: { root: string };
   ui: { log(text: string): void };
+  clock: { after(ms: number, run: () => void): unknown };
   process: {
     run(
       command: string[],
@@ -26,6 +28,7 @@ export interface Client {
     id(): Promise<string>;
     root(): Promise<string>;
     model(): Promise<string>;
+    surfaces(): Promise<readonly string[]>;
     version(): Promise<{ version: string }>;
     messages(options: { as: "api"; agentId?: string }): Promise<ApiMessage[] | { deny: string }>;
     usage(options: { breakdown: "summary" }): Promise<{ context: { breakdown?: Breakdown } }>;
@@ -97,6 +100,12 @@ async function answerTo($: Client, event: CompactEvent): Promise<CutAnswer> {
 
 const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
+/** The client draws the conversation anew after a compaction, and drops the lines that were logged before that. */
+async function tell($: Client, text: string): Promise<void> {
+  if ((await $.session.surfaces()).length > 0) $.clock.after(REDRAW_MS, () => $.ui.log(text));
+  else $.ui.log(text);
+}
+
 export function register(on: (event: "session.compact", hook: Hook) => void): void {
   on("session.compact", async ($, event, next) => {
     // Only a model can follow instructions.
@@ -108,11 +117,12 @@ export function register(on: (event: "session.compact", hook: Hook) => void): vo
       (error: unknown): CutAnswer => ({ kind: "declined", reason: `${messageOf(error)}.` }),
     );
     if (answer.kind === "declined") {
-      $.ui.log(`Left this to Claude Code's summary: ${answer.reason}`);
-      return next(event);
+      const summary = await next(event);
+      await tell($, `Used Claude Code's own summary: ${answer.reason}`);
+      return summary;
     }
     const { rows, tokensBefore, tokensAfter, notice } = answer;
-    $.ui.log(notice);
+    await tell($, notice);
     const messages = rows.map((row) => (typeof row === "number" ? (event.messages[row] as Row) : row));
     return { messages, tokensBefore, tokensAfter };
   });
