@@ -12,7 +12,7 @@ export function addServeCommand(program: Command): void {
     .description("compact an agent loop's requests, as JSON lines on stdin")
     .action(async (flags: Flags) => (await import("./serve.js")).serve(flags));
   addHelp(command, {
-    common: "--preset --budget --keep-last --spill-dir --from --config".split(" "),
+    common: "--preset --budget --keep-last --spill-dir --model --config".split(" "),
     examples: ["serve", "serve --budget 40k --spill-dir /var/tmp/agent"],
     notes:
       'Before each call of the model, write {"id", "messages"} on one line, with the whole history and optionally "model". The answer is one line, {"id", "messages", "report"} or {"id", "error"}. A cut is made only when it pays for the prompt cache that it breaks, or when the budget demands it. No undo record is written.',

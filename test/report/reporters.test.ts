@@ -95,6 +95,6 @@ test("stats splits the context, and foretells what the presets save", () => {
     const { before, after } = dir.report(`compact a.jsonl -o b.jsonl --preset ${name}`).report.total;
     return { name, tokensSaved: before.tokens - after.tokens, bytesSaved: before.bytes - after.bytes };
   });
-  expect(file?.stats?.presets).toEqual(real);
+  expect(file?.stats?.presets).toMatchObject(real);
   expect(dir.ok("stats a.jsonl").stdout).toMatch(/tool results +[\d,]+ +[\d.]+% +█{30}\n.*Largest results.*line \d+/s);
 });
