@@ -209,7 +209,7 @@ export function parseStub(text: string, besideImages = false): Stub | undefined 
   const match = STUB_LINE.exec(line);
   if (!match || (details !== undefined && !details.startsWith(POINTER_DETAILS))) return undefined;
   if (besideImages && !/^.{0,40}\d images? /.test(line)) return undefined;
-  const pointers = match[1]?.split(/(?<=[0-9a-f]{12}\.\w{2,5}), /) ?? [];
+  const pointers = match[1]?.split(/, (?<=[0-9a-f]{12}\.\w{2,5}, )/) ?? [];
   return {
     text,
     line,

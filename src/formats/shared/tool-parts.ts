@@ -107,7 +107,8 @@ function describeResult(result: ResultPart, { block, locator, content }: FoundRe
   const { text } = payload;
   const stored = pageable(text);
   result.lines = countLines(stored);
-  result.files = spillNames({ ...payload, text: stored });
+  // A stub is never moved again, and a long loop reads thousands of them at each cut.
+  if (!result.stub || result.images > 0) result.files = spillNames({ ...payload, text: stored });
   if (stored !== text) result.isLaidOut = true;
   const outcome = result.stub ? result.stub.outcome : outcomeOf(text, block, locator);
   if (outcome) result.outcome = outcome;
