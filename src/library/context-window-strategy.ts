@@ -1,7 +1,7 @@
 import { check } from "../engine/check.js";
 import { causeOf } from "../errors.js";
 import { runPasses } from "../passes/plan.js";
-import { window } from "../passes/window.js";
+import { window, windowOnSummarised } from "../passes/window.js";
 import type { ReasoningMode } from "../policy/options.js";
 import { type Policy, resolvePolicy } from "../policy/policy.js";
 import { checkOptions } from "../policy/schema.js";
@@ -23,11 +23,13 @@ export interface ContextWindowConfig {
   /** With false, the window may open on something other than a user prompt. */
   startOnPrompt?: boolean;
   reasoning?: Exclude<ReasoningMode, "drop">;
+  /** Decides whether signed thinking outlasts the cut. */
+  model?: string;
   format?: string;
 }
 
 const SWITCHES = ["keepSystem", "startOnPrompt"] as const;
-const KEYS = ["max_messages", "maxMessages", "keepFirst", ...SWITCHES, "reasoning", "format"];
+const KEYS = ["max_messages", "maxMessages", "keepFirst", ...SWITCHES, "reasoning", "model", "format"];
 
 /** A mistyped limit would otherwise mean no limit. */
 function checkShape(config: ContextWindowConfig): void {
@@ -44,10 +46,12 @@ function checkShape(config: ContextWindowConfig): void {
 
 function policyFor(config: ContextWindowConfig): Policy {
   checkShape(config);
-  const { max_messages, maxMessages, keepFirst, keepSystem, startOnPrompt, reasoning } = config;
+  const { max_messages, maxMessages, keepFirst, keepSystem, startOnPrompt, reasoning, model } = config;
   try {
     const limits = { max_messages: max_messages ?? undefined, maxMessages: maxMessages ?? undefined, keepFirst };
-    const policy = resolvePolicy(checkOptions({ window: limits, reasoning }, (key) => key.replace("window.", "")));
+    const policy = resolvePolicy(
+      checkOptions({ window: limits, reasoning, model }, (key) => key.replace("window.", "")),
+    );
     return { ...policy, window: { ...policy.window, keepSystem, startOnPrompt } };
   } catch (error) {
     throw new InvalidContextWindowConfigError(causeOf(error));
@@ -67,6 +71,6 @@ export class ContextWindowStrategy {
     if (orphans.length > 0) throw new InconsistentToolCallingHistoryError(orphans);
     const unreadable = findings.filter(({ rule }) => rule === "malformed-message" || rule === "unknown-message");
     if (unreadable.length > 0) throw new InvalidTranscriptError(unreadable);
-    return list.edit(runPasses([window], { source, ...context })).messages;
+    return list.edit(runPasses([window, windowOnSummarised], { source, ...context })).messages;
   }
 }

@@ -55,7 +55,7 @@ export const reasoning: Pass = {
 };
 
 /** The blocks that an edit before them makes invalid. A session may go back to a model that it used earlier. */
-function boundToPrefix({ addressee, messages }: Outline): Set<Part> {
+export function boundToPrefix({ addressee, messages }: Outline): Set<Part> {
   const signed = partsOf(messages, "reasoning").filter(({ binding }) => binding === "signed");
   if (signed.length === 0 || bindsThinking(addressee) !== false) return new Set(signed);
   const binding = [...new Set(signed.map(({ model }) => model))].filter((model) => factsOf(model).bindsThinking);

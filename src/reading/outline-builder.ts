@@ -16,6 +16,7 @@ import { MAX_RECORDS } from "../limits.js";
 import type { ProviderName } from "../tables/providers.js";
 import { impliedProvider } from "../tables/providers.js";
 import { asUuid, label, UUID } from "../text.js";
+import { asSent } from "../transcript/as-sent.js";
 import { type Defect, type Mark, type Message, type Outline, placeOf, type Row } from "../transcript/outline.js";
 import { pairUp } from "../transcript/pairing.js";
 import { ConversationIds } from "./conversation-ids.js";
@@ -226,7 +227,7 @@ export class OutlineBuilder {
       recordedUsage,
       replaced: new Map(),
     };
-    return { format: this.format, outline, session, firstPrompt: this.parts.firstPrompt };
+    return { format: this.format, outline: asSent(outline), session, firstPrompt: this.parts.firstPrompt };
   }
 }
 

@@ -28,6 +28,7 @@ export const policies: fc.Arbitrary<PolicyOptions> = fc.record({
   fold: sometimes(fc.boolean()),
   spills: sometimes(fc.boolean()),
   reasoning: sometimes(fc.constantFrom("auto", "keep", "drop")),
+  model: sometimes(fc.constantFrom("claude-sonnet-4-5", "claude-opus-5-5", "deepseek-v4-pro", "gemma-3-27b-it")),
   slim: sometimes(fc.boolean()),
   slimHistory: sometimes(fc.boolean()),
   budget: sometimes(fc.integer({ min: 50, max: 3000 })),

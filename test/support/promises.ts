@@ -64,8 +64,8 @@ export function keepsPromises(text: string, policy: PolicyOptions): Promise<{ re
       return { report };
     }
     const output = readFileSync(first, "utf8");
-    const { tokenizer, messagesAt, groupBy, textCalls } = resolvePolicy(checkOptions(policy));
-    const fresh = await run("validate", first, { policy: { tokenizer, messagesAt, groupBy, textCalls } });
+    const { tokenizer, model, messagesAt, groupBy, textCalls } = resolvePolicy(checkOptions(policy));
+    const fresh = await run("validate", first, { policy: { tokenizer, model, messagesAt, groupBy, textCalls } });
 
     expect(
       fresh.findings.filter(({ rule }) => !rulesOf(report).includes(rule)),

@@ -1,0 +1,46 @@
+import { sumOf } from "../collections.js";
+import { factsOf, type ImageLimits } from "../tables/models.js";
+import type { Medium, Outline, Part } from "./outline.js";
+import { imageTokens } from "./tokens.js";
+
+// What can be settled only once a conversation has been read to its end, where its model may first be named.
+
+function recountImages(part: Part, limits: ImageLimits): void {
+  const difference = ({ width, height }: Medium): number =>
+    width && height ? imageTokens(width, height, limits) - imageTokens(width, height) : 0;
+  const more = sumOf(part.media ?? [], difference);
+  part.tokens += more;
+  if (part.kind === "result") part.mediaTokens = (part.mediaTokens ?? 0) + more;
+}
+
+const replacesHistory = (part: Part): boolean => part.kind === "text" && part.replacesHistory === true;
+
+/** The provider drops all that comes before its newest summary, apart from the system prompt. */
+function fromSummary(outline: Outline): Outline {
+  const { messages } = outline;
+  const summary = messages.findLast(({ parts }) => parts.some(replacesHistory))?.parts.findLast(replacesHistory);
+  if (!summary) return outline;
+  const start = messages.findIndex(({ parts }) => parts.some(({ row }) => row === summary.row));
+  const prompts = Math.min(
+    start,
+    messages.findIndex(({ role }) => role !== "system"),
+  );
+  const summarised = messages.slice(prompts, start);
+  for (const { parts } of summarised) for (const { row } of parts) row.use = "history";
+  const sent = messages.slice(start);
+  const parts = sent.flatMap((message) => message.parts);
+  // These are stored together with the summary, and stay or go with it.
+  for (const part of parts.slice(0, parts.indexOf(summary))) {
+    part.tokens = 0;
+    if (part.kind === "result") part.uneditable = true;
+  }
+  return { ...outline, messages: [...messages.slice(0, prompts), ...sent], summarised };
+}
+
+/** The outline as the provider counts it. It amends the parts and rows of the one that it is given. */
+export function asSent(outline: Outline): Outline {
+  const { images } = factsOf(outline.addressee.model);
+  for (const { parts } of images ? outline.messages : [])
+    for (const part of parts) if (part.media) recountImages(part, images as ImageLimits);
+  return fromSummary(outline);
+}
