@@ -7,7 +7,7 @@ import { check } from "./check.js";
 import type { EngineContext } from "./context.js";
 import { planToFit } from "./fit.js";
 import type { Recount } from "./rendering.js";
-import { columnOutOfStep, isTrainingRow, policyFor } from "./training.js";
+import { columnOutOfStep, isTrainingRow, policyFor, takingTurns } from "./training.js";
 
 export type Compaction =
   /** `keptFor` names the column for whose sake the row was left whole. */
@@ -16,10 +16,11 @@ export type Compaction =
   | { kind: "refused"; findings: Finding[] };
 
 /** Checks one conversation and plans its edits. `Rewrite` turns the plan into changes. */
-export function compact(source: Outline, given: EngineContext, recount?: Recount): Compaction {
-  const findings = check(source, given);
+export function compact(outline: Outline, given: EngineContext, recount?: Recount): Compaction {
+  const findings = check(outline, given);
   if (findings.some(isError)) return { kind: "refused", findings };
 
+  const source = recount || isTrainingRow(outline, given.policy) ? takingTurns(outline) : outline;
   const policy = policyFor(source, given.policy);
   const context = policy === given.policy ? given : { ...given, policy };
   const planned = recount ? planToFit(source, context, recount) : planCompaction({ source, ...context });

@@ -1,8 +1,9 @@
 import { memoised } from "../collections.js";
 import type { Policy } from "../policy/policy.js";
 import type { Action } from "../transcript/edits.js";
-import type { Column, Outline, Part } from "../transcript/outline.js";
+import { type Column, isStanding, type Outline, type Part } from "../transcript/outline.js";
 import { hasBudget } from "../transcript/size-limits.js";
+import { breaksOrder } from "../transcript/turns.js";
 
 // A model learns a training row's replies, and a trainer skips a row that it cannot take.
 
@@ -20,6 +21,13 @@ const trainingPolicies = memoised((policy: Policy): Record<"open" | "finished", 
 export function policyFor(outline: Outline, policy: Policy): Policy {
   if (!hasBudget(policy) || !isTrainingRow(outline, policy)) return policy;
   return trainingPolicies(policy)[outline.messages.at(-1)?.role === "assistant" ? "finished" : "open"];
+}
+
+/** Trainers and chat templates want the sides to take turns. Where they do in the input, edits have to keep that up. */
+export function takingTurns(outline: Outline): Outline {
+  const spoken = outline.messages.filter((message) => !isStanding(message));
+  if (spoken.some((message, at) => breaksOrder(message, spoken[at + 1], "all"))) return outline;
+  return { ...outline, traits: { ...outline.traits, alternates: ["user", "assistant"] } };
 }
 
 const partsEditedBy = (action: Action): readonly Part[] =>

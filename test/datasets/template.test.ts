@@ -25,7 +25,7 @@ const TEMPLATE = `{{ bos_token }}{% if tools %}{{ tools | tojson }}{% endif %}
 [{{ m.role }}]{{ (m.content | tojson) if m.role == "tool" else (m.content or "") }}
 {%- for c in m.tool_calls or [] %}<call {{ c.function.name }} {{ c.function.arguments | tojson }}>{% endfor -%}
 [end of the turn]{% endfor %}`;
-const render = (row: object, template = TEMPLATE) => new Template(template).render({ bos_token: "<s>", ...row });
+const render = (row: object) => new Template(TEMPLATE).render({ bos_token: "<s>", ...row });
 
 const CONFIG = { "tokenizer_config.json": JSON.stringify({ bos_token: { content: "<s>" }, chat_template: TEMPLATE }) };
 const SCHEMA = { type: "object" };
@@ -193,19 +193,13 @@ describe("fitting", () => {
   });
 
   test("the library agrees with the command, also where messages go", async () => {
-    const lenient = TEMPLATE.replace("not loop.first", "false");
-    const { fit, output, tokenizer } = setUp([rows[3]], {
-      ...CONFIG,
-      "chat_template.jinja": lenient,
-    });
+    const { fit, output, tokenizer } = setUp([rows[3]]);
     const report = await fit({ budget: 1200 });
     const library = await compact(rows[3].messages, { tokenizer, budget: 1200, tools: TOOLS, backend: null });
     expect(library.messages).toEqual(output()[0].messages);
     expect(library.messages.length).toBeLessThan(rows[3].messages.length);
     expect(library.report.notes).toEqual(report.notes);
-    expect([library.report.after.tokens, report.after.tokens]).toEqual(
-      Array(2).fill(sizeOf(render(output()[0], lenient))),
-    );
+    expect([library.report.after.tokens, report.after.tokens]).toEqual(Array(2).fill(sizeOf(render(output()[0]))));
     expect(validate(rows[3].messages, { tokenizer, budget: 1, tools: TOOLS })[0].tokens).toBe(report.before.tokens);
   });
 

@@ -65,6 +65,18 @@ describe("a budget alone", () => {
   });
 });
 
+test.each<PolicyOptions>([
+  { window: { maxMessages: 2, keepFirst: 1 } },
+  { fold: true, prune: { keepLast: 0 } },
+  { prune: { keepLast: 0, mode: "remove" } },
+  { ...BUDGET, fold: true },
+])("the sides of a training row still take turns after %j", async (policy) => {
+  const messages = [...talk(1), user("Go."), ...times(40, (at) => step(`c${at}`, LONG)), say("Done."), ...talk(1)];
+  const [row] = rowsIn((await compacting([{ messages }, FITS], policy)).output);
+  const sides = row.messages.map(({ role }: { role: string }) => (role === "assistant" ? "a" : "u")).join("");
+  expect(sides).toMatch(/^(ua){2,30}$/);
+});
+
 describe("columns", () => {
   const WINDOW = { window: { maxMessages: 2 } };
   const seeing = (at: number) => talk(3).with(at, user("<image>What is it?"));
