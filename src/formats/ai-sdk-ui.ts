@@ -12,7 +12,7 @@ import { shapeOf, stubIn } from "./shared/shaped-output.js";
 // The AI SDK's UIMessage. One part holds a call and its result, and one message a whole tool loop.
 
 const PARTS: Locator = { path: ["parts"] };
-const CALL: CallLocator = { ...PARTS, id: ["toolCallId"], input: ["input"], encoding: "value" };
+const CALL: CallLocator = { ...PARTS, id: ["toolCallId"], input: ["input"], encoding: "value", keepsShape: true };
 const OUTPUT: ResultLocator = {
   ...PARTS,
   id: CALL.id,

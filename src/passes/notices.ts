@@ -13,7 +13,7 @@ export const notices: Pass = {
     const isWhole = (result: ResultPart): boolean =>
       present.has(result) && !result.stub && outline.replaced.get(result)?.op !== "stub";
     return reads.flatMap(([part, read]): Proposal[] =>
-      isWhole(part) && !part.uneditable && !isWhole(read)
+      isWhole(part) && !part.uneditable && !part.cannotBeStubbed && !isWhole(read)
         ? [{ op: "stub", part, text: READ_GONE, tokens: count(READ_GONE), reason: { kind: "read-gone" } }]
         : [],
     );

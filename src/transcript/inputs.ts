@@ -32,17 +32,23 @@ function holdsPaths(key: string, value: unknown): boolean {
 }
 
 /** The long strings and arrays, other than file paths. Objects keep their keys. */
-function largeValues(value: unknown, path: Path = ROOT): Path[] {
-  // A list at the top holds parallel calls, whose names have to stay.
-  if (path.length === 0 && Array.isArray(value)) return value.flatMap((call, index) => largeValues(call, [index]));
+function largeValues(value: unknown, keepsShape: boolean, path: Path = ROOT): Path[] {
+  // A list at the top holds parallel calls, whose names have to stay. A pointer is a string, which a schema
+  // allows only in a list of strings.
+  if (Array.isArray(value) && (path.length === 0 || (keepsShape && value.some((item) => typeof item !== "string"))))
+    return value.flatMap((item, index) => largeValues(item, keepsShape, [...path, index]));
   if (!isObject(value)) return textOf(value).length >= MIN_VALUE_CHARS ? [path] : [];
   return Object.entries(value).flatMap(([key, member]) =>
-    holdsPaths(key, member) ? [] : largeValues(member, [...path, key]),
+    holdsPaths(key, member) ? [] : largeValues(member, keepsShape, [...path, key]),
   );
 }
 
-export function movableIn(json: string, input: unknown = JSON.parse(json)): CallPart["movable"] {
-  const paths = largeValues(input);
+export function movableIn(
+  { keepsShape = false }: CallLocator,
+  json: string,
+  input: unknown = JSON.parse(json),
+): CallPart["movable"] {
+  const paths = largeValues(input, keepsShape);
   if (paths.length === 0) return undefined;
   return {
     paths,

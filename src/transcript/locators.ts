@@ -23,6 +23,8 @@ export interface CallLocator extends Locator {
   input: Path;
   /** `json`: the input is JSON inside a string. `text`: it is free text. */
   encoding: "value" | "json" | "text";
+  /** The reader of the transcript checks the input against the tool's schema. */
+  keepsShape?: boolean;
   /** Where Gemini's signature goes. */
   signature?: Path;
 }

@@ -55,6 +55,17 @@ test.each<[string, z.ZodType, unknown, boolean]>([
   expect(stubbed.match(/ moved to /g)?.length ?? 0).toBe(isCut ? 2 : 0);
 });
 
+test("a UI message's input still fits its schema once it has been moved", async () => {
+  const tools = {
+    read: tool({ inputSchema: z.object({ edits: z.array(z.object({ line: z.int(), text: z.string() })) }) }),
+  };
+  const input = JSON.stringify({ edits: [1, 2].map((line) => ({ line, text: LOG })) });
+  const messages = JSON.parse(JSON.stringify(uiMessages(LOG, LOG)).replaceAll('"input":{}', () => `"input":${input}`));
+  const edited = await cut(messages, { prune: { keepLast: 1 }, pruneInputs: true });
+  expect(JSON.stringify(edited)).toContain('{"line":2,"text":"[ctxwin: same]"}');
+  await validateUIMessages({ messages: edited, tools: tools as never });
+});
+
 test("a preview in a UI message's output ages to a stub", async () => {
   const evicted = await cut(uiMessages({ size: 1, body: LOG.repeat(9) }, "ok"), { evict: { tokenLimit: 600 } });
   expect(JSON.stringify(evicted)).toContain("--- head ---");

@@ -85,7 +85,7 @@ export function callPart(
   if (reread) call.reread = reread;
   if (stub) call.stub = stub;
   else if (reread && planning?.movesInputs && input.length >= MIN_VALUE_CHARS && !call.invalidArguments)
-    call.movable = isEncoded ? movableIn(input, decoded) : movableIn(inputJson(reread(row), call));
+    call.movable = isEncoded ? movableIn(locator, input, decoded) : movableIn(locator, inputJson(reread(row), call));
   return call;
 }
 
