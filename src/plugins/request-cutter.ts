@@ -7,7 +7,7 @@ import { type Compactor, createCompactor } from "../loop/compactor.js";
 import { formatCount } from "../report/numbers.js";
 import { oneLine } from "./notices.js";
 import { PROJECT_STORE, projectOptions } from "./project-options.js";
-import { withoutBoundThinking } from "./thinking.js";
+import { mayBindThinking, withoutSignedThinking } from "./thinking.js";
 
 /** What differs between the clients that let a plugin change each request. */
 export interface LoopClient<Message> {
@@ -59,9 +59,9 @@ export class RequestCutter<Message> {
     try {
       const sent = this.#record(history, attempt, last);
       this.#sessions.set(request.sessionId, sent);
-      if (sent.staleIds.size === 0) return attempt.messages;
+      if (sent.staleIds.size === 0 || !mayBindThinking(request.model)) return attempt.messages;
       const isStale = (message: Message): boolean => sent.staleIds.has(this.client.idOf(message));
-      return withoutBoundThinking(attempt.messages, isStale, this.client.format, request.model);
+      return withoutSignedThinking(attempt.messages, isStale, this.client.format);
     } catch (error) {
       if (attempt.optionsKey !== undefined) this.#warn(error, request);
       return [...history];
@@ -69,8 +69,11 @@ export class RequestCutter<Message> {
   }
 
   /** The config is read each time, so that a change to it counts at once. */
-  async #compact(history: readonly Message[], { project, tell }: RequestInfo): Promise<Attempt<Message>> {
-    const options = { ...projectOptions(project, join(project, PROJECT_STORE)), format: this.client.format.name };
+  async #compact(history: readonly Message[], { project, model, tell }: RequestInfo): Promise<Attempt<Message>> {
+    const options = {
+      ...projectOptions(project, join(project, PROJECT_STORE), model),
+      format: this.client.format.name,
+    };
     const optionsKey = JSON.stringify(options);
     // A compactor writes each spill only once, so it takes a new one to fill a store that was deleted.
     if (this.#compactors.get(optionsKey)?.hasSpills && !existsSync(options.spillDir))

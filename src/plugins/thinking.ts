@@ -4,14 +4,17 @@ import { contextOf } from "../library/options.js";
 import type { Pass } from "../passes/pass.js";
 import { runPasses } from "../passes/plan.js";
 import { resolvePolicy } from "../policy/policy.js";
+import { factsOf } from "../tables/models.js";
 import { partsOf } from "../transcript/outline.js";
 
-/** Takes out of the stale messages the thinking whose signature covers all that came before it. */
-export function withoutBoundThinking<Message>(
+/** Whether the model may reject thinking once anything before that has changed. The others may need theirs back. */
+export const mayBindThinking = (model: string | undefined): boolean => factsOf(model).bindsThinking !== false;
+
+/** Takes the signed thinking out of the stale messages. */
+export function withoutSignedThinking<Message>(
   messages: readonly Message[],
   isStale: (message: Message) => boolean,
   format: Format,
-  _model: string | undefined,
 ): Message[] {
   const context = contextOf(resolvePolicy({ preset: "none" }), null);
   const list = new MessageList(messages, context, { format });

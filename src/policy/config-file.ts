@@ -9,12 +9,12 @@ import { checkConfig } from "./schema.js";
 import { isTokenizerFile } from "./tokenizer.js";
 
 /** JSON is YAML too, so one parser reads all three extensions. */
-function parse(path: string, text: string): unknown {
+function parse(path: string, text: string, remedy: string): unknown {
   try {
     // `load` throws on a file that has only comments.
     return loadAll(text)[0] ?? {};
   } catch (error) {
-    throw new CtxwinError(`${path} is not valid YAML: ${causeOf(error).split("\n")[0]}. Fix it, or use --no-config.`);
+    throw new CtxwinError(`${path} is not valid YAML: ${causeOf(error).split("\n")[0]}. ${remedy}`);
   }
 }
 
@@ -38,9 +38,9 @@ function withPathsFrom<Options extends CheckedOptions>(folder: string, options: 
   };
 }
 
-export function readConfig(path: string): Config {
+export function readConfig(path: string, remedy = "Fix it, or use --no-config."): Config {
   const text = explained(`cannot read the config ${path}`, "Check the path.", () => readFileSync(path, "utf8"));
-  const config = checkConfig(nested(parse(path, text)), (key) => `${path}: ${key || "the config"}`);
+  const config = checkConfig(nested(parse(path, text, remedy)), (key) => `${path}: ${key || "the config"}`);
   const overrides = config.overrides?.map((override) => withPathsFrom(dirname(path), override));
   return { ...withPathsFrom(dirname(path), config), overrides };
 }

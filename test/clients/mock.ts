@@ -52,8 +52,8 @@ const REPLIES = [
   [":generateContent", geminiReply],
 ] as const;
 
-/** Answers "ok" and never asks for a call, so no tool runs. The list fills as requests arrive. */
-export async function startMock(): Promise<Json[]> {
+/** Answers "ok", unless a `model` answers in its place. The list fills as requests arrive. */
+export async function startMock(model?: (body: Json) => Json[]): Promise<Json[]> {
   const requests: Json[] = [];
   const server = createServer(async (request, response) => {
     const body = parseRecord(await text(request));
@@ -70,7 +70,7 @@ export async function startMock(): Promise<Json[]> {
         .end(JSON.stringify(reply(body)[0]));
       return;
     }
-    const events = reply(body).map(
+    const events = (model ?? reply)(body).map(
       (event) => `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`,
     );
     response.writeHead(200, { "content-type": "text/event-stream", connection: "close" }).end(events.join(""));

@@ -14,7 +14,12 @@ export interface Job {
   args: string[];
   cwd: string;
   env: Record<string, string>;
+  /** What the mock has the client do, one step for each request. Without it, no tool runs. */
+  script?: ScriptStep[];
 }
+
+/** The calls of one reply. With none, the reply ends the turn. */
+export type ScriptStep = { name: string; input: Json }[];
 
 /** What the sandbox saw. */
 export interface Run {

@@ -12,6 +12,7 @@ import { totalTokens } from "../../transcript/outline.js";
 import { STORE_NAME } from "../../transcript/spill-names.js";
 import { oneLine } from "../notices.js";
 import { PROJECT_STORE, projectOptions } from "../project-options.js";
+import { mayBindThinking } from "../thinking.js";
 import { Conversation, type Message } from "./conversation.js";
 import type { ApiMessage, CutAnswer, CutRequest } from "./protocol.js";
 
@@ -38,7 +39,7 @@ function storeFor({ project, sessionId }: CutRequest): string {
 /** The policies to try, the mildest first. One that the user chose is the only one. */
 function policiesFor(request: CutRequest): CompactOptions[] {
   // The client decides when to cut.
-  const { trigger, step, ...options } = projectOptions(request.project, storeFor(request));
+  const { trigger, step, ...options } = projectOptions(request.project, storeFor(request), request.model);
   const isDefault = options.preset === undefined && resolvePolicy(options).preset !== undefined;
   const common = { ...options, format: anthropic.name };
   return isDefault ? [common, { ...common, preset: "aggressive" }] : [common];
@@ -67,7 +68,8 @@ function sizesOf({ usage, sent, isFull }: CutRequest, messages: readonly Message
 }
 
 async function cutOrDecline(request: CutRequest): Promise<CutAnswer> {
-  const conversation = new Conversation(request.rows, request.sent, false);
+  // The client may change the start of its requests when it compacts, so even thinking before the cut may be stale.
+  const conversation = new Conversation(request.rows, request.sent, !mayBindThinking(request.model));
   const { messages } = conversation;
   const { before, after, most } = sizesOf(request, messages);
   const cutWith = async (options: CompactOptions): Promise<Message[]> =>
