@@ -5,6 +5,7 @@ import { failureText } from "../errors.js";
 import type { Format } from "../formats/shared/format.js";
 import { type Compactor, createCompactor } from "../loop/compactor.js";
 import { formatCount } from "../report/numbers.js";
+import { nameIn } from "../transcript/spill-names.js";
 import { oneLine } from "./notices.js";
 import { PROJECT_STORE, projectOptions } from "./project-options.js";
 import { mayBindThinking, withoutSignedThinking } from "./thinking.js";
@@ -35,6 +36,11 @@ interface Sent {
   staleIds: ReadonlySet<unknown>;
 }
 
+interface Cached {
+  compactor: Compactor;
+  firstSpill?: string;
+}
+
 interface Attempt<Message> {
   messages: Message[];
   optionsKey: string | undefined;
@@ -42,7 +48,7 @@ interface Attempt<Message> {
 
 /** Runs the loop compactor before each request of a client that keeps the whole history itself. */
 export class RequestCutter<Message> {
-  readonly #compactors = new Map<string, { compactor: Compactor; hasSpills: boolean }>();
+  readonly #compactors = new Map<string, Cached>();
   readonly #sessions = new Map<string, Sent>();
   readonly #told = new Set<string>();
 
@@ -75,16 +81,13 @@ export class RequestCutter<Message> {
       format: this.client.format.name,
     };
     const optionsKey = JSON.stringify(options);
-    // A compactor writes each spill only once, so it takes a new one to fill a store that was deleted.
-    if (this.#compactors.get(optionsKey)?.hasSpills && !existsSync(options.spillDir))
-      this.#compactors.delete(optionsKey);
-    const entry = ensure(this.#compactors, optionsKey, () => ({
-      compactor: createCompactor(options),
-      hasSpills: false,
-    }));
+    // A compactor writes each spill only once, so it takes a new one to fill a store that was cleaned or deleted.
+    const spill = this.#compactors.get(optionsKey)?.firstSpill;
+    if (spill && !existsSync(join(options.spillDir, nameIn(spill)))) this.#compactors.delete(optionsKey);
+    const entry = ensure(this.#compactors, optionsKey, (): Cached => ({ compactor: createCompactor(options) }));
 
     const { messages, report } = await entry.compactor.compact(history);
-    entry.hasSpills ||= report.spills.length > 0;
+    entry.firstSpill ??= report.spills[0];
     const [before, after] = [report.before.tokens, report.after.tokens].map(formatCount);
     if (report.cut.happened) tell("info", `ctxwin cut the conversation from about ${before} to ${after} tokens.`);
     return { messages, optionsKey };
