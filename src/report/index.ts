@@ -17,7 +17,7 @@ export function jsonText(value: unknown): string {
 }
 
 export function json(report: Report): string[] {
-  return [jsonText({ ...report, files: report.files.map(({ detail: _, ...file }) => file) })];
+  return [jsonText({ ...report, files: report.files.map(({ detail: _, changes: __, ...file }) => file) })];
 }
 
 function sarif(report: Report, { root }: Screen): string[] {

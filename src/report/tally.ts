@@ -10,6 +10,7 @@ import { bindsThinking } from "../transcript/open-turn.js";
 import type { Row } from "../transcript/outline.js";
 import { type Message, type Outline, type Part, totalTokens } from "../transcript/outline.js";
 import { unfinishedTurnStart } from "../transcript/turns.js";
+import { addChange, type Changes, changeKindOf, mergeChanges } from "./changes.js";
 import { addDetail, mergeDetail } from "./detail.js";
 import {
   type ContextSize,
@@ -54,17 +55,18 @@ export class Counts {
   /** How many conversations record their usage, but too seldom to show how the client counts. */
   unscaled = 0;
   invalidatedReasoning = 0;
-  /** Skills and rule files that a budget had to move. */
-  movedInstructions = 0;
   /** How many of those went only because the model is not known. */
   reasoningOfUnknownModel = 0;
   /** For that reason, some went from a turn that is still in its tool loop. */
   reachedOpenTurn = false;
+  /** Skills and rule files that a budget had to move. */
+  movedInstructions = 0;
   readonly howRead: HowRead = {};
   readonly formats = new Set<string>();
   /** How many rows were left whole for the sake of each column. */
   readonly keptWhole = new Map<string, number>();
   readonly passes = new Map<string, PassSaving>();
+  readonly changes: Changes = new Map();
   readonly tools = new Map<string, ToolSaving>();
 
   readonly detail: Detail | undefined;
@@ -81,6 +83,7 @@ export class Tally extends Counts {
     addNumbers<Counts>(this, later);
     for (const key of ["before", "after", "kinds", "context"] as const) addNumbers(this[key], later[key]);
     for (const pass of later.passes.values()) addNumbers(this.pass(pass.name), pass);
+    mergeChanges(this.changes, later.changes);
     for (const tool of later.tools.values()) addNumbers(this.#tool(tool.name), tool);
     for (const finding of later.findings) this.findings.push(finding);
     for (const fix of later.fixes) this.fixes.push(fix);
@@ -136,6 +139,7 @@ export class Tally extends Counts {
     this.before.tokens += tokensSaved;
     this.before.messages += change(({ messages }) => messages.length);
     addNumbers(this.pass(REPAIR), { name: REPAIR, edits: fixes.length, tokensSaved });
+    addChange(this.changes, "fixed", fixes.length, tokensSaved);
     const invalidated = edits.filter(({ reason }) => reason.kind === "invalidated").length;
     this.invalidatedReasoning += invalidated;
     if (before.some(isForUnknownModel)) this.reasoningOfUnknownModel += invalidated;
@@ -164,6 +168,7 @@ export class Tally extends Counts {
       const pass = this.pass(edit.pass);
       pass.edits++;
       pass.tokensSaved += tokensSavedBy(edit);
+      addChange(this.changes, changeKindOf(edit), 1, tokensSavedBy(edit));
       this.#creditTools(edit);
       if (edit.op === "set-usage") this.context.after -= source.recordedUsage - edit.tokens;
       if (edit.reason.kind === "instructions") this.movedInstructions++;

@@ -1,6 +1,7 @@
 import type { ReplayedBill } from "../engine/bill-replay.js";
 import type { Fix } from "../engine/repair.js";
 import type { Finding } from "../rules/check.js";
+import type { Changes } from "./changes.js";
 
 export const REPORT_VERSION = 1;
 
@@ -130,6 +131,8 @@ export interface FileReport extends Summary {
   /** Given under `--explain`, by line. */
   edits?: ExplainedEdit[];
   detail?: Detail;
+  /** For the sentences that people read. JSON has `passes` instead. */
+  changes?: Changes;
 }
 
 export interface Total extends Record<FileReport["status"], number> {
