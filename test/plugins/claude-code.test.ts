@@ -128,6 +128,21 @@ test("a harder policy is tried where the default frees too little, unless the co
   expect(wholeResults((await session.compact()).messages)).toBe(5);
 });
 
+test("a fold gives the client whole calls and results, and keeps what the user typed", async () => {
+  const typed = reminder("The user sent a new message: leave the heron alone.");
+  const session = started()
+    .steps(4)
+    .step([{ id: "a", content: `${output("a")}\n\n${typed}` }])
+    .steps(12);
+  session.dir.write("ctxwin.config.yaml", "fold: true\nprune: { keepLast: 3 }");
+  const { messages } = await session.compact();
+  const calls = messages.flatMap(({ toolUses }) => toolUses.map((call) => call.tool_use_id));
+  expect(messages.flatMap(({ toolResults = [] }) => toolResults.map((result) => result.tool_use_id))).toEqual(calls);
+  expect(calls.length).toBeLessThan(6);
+  for (const words of ["earlier tool calls", "leave the heron alone"])
+    expect(JSON.stringify(messages)).toContain(words);
+});
+
 test("a budget never rewrites a prompt, which would lose its attachments", async () => {
   const session = new Session().say("user", output("paste", 600)).steps(20);
   session.dir.write("ctxwin.config.yaml", "budget: 5k\ntokenizer: estimate");

@@ -124,14 +124,16 @@ export class Conversation {
     return messages.flatMap((message): KeptRow[] => {
       const original = this.#originalOf(message);
       if (original?.message === message) return original.rows;
-      const rowsOf = (blocks: readonly Block[]): number[] => blocks.flatMap((block) => this.#rowOf.get(block) ?? []);
-      const rows = rowsOf(message.content);
-      // A reply that only lost whole rows, such as its thinking.
-      const isWhole = (row: number): boolean =>
-        rows.filter((each) => each === row).length ===
-        rowsOf(original?.message.content ?? []).filter((each) => each === row).length;
-      if (rows.length === message.content.length && rows.every(isWhole)) return [...new Set(rows)];
-      return [...rowsOf(message.content.filter(({ type }) => type === THINKING.type)), newRow(message)];
+      const { content } = message;
+      const kept = this.#rowsWith(content);
+      const gone = this.#rowsWith(original?.message.content.filter((block) => !content.includes(block)) ?? []);
+      // A reply that has only lost whole rows keeps the others. Any other edit makes it one new row, after its thinking.
+      if (content.every((block) => this.#rowOf.has(block)) && !gone.some((row) => kept.includes(row))) return kept;
+      return [...this.#rowsWith(content.filter(({ type }) => type === THINKING.type)), newRow(message)];
     });
+  }
+
+  #rowsWith(blocks: readonly Block[]): number[] {
+    return [...new Set(blocks.flatMap((block) => this.#rowOf.get(block) ?? []))];
   }
 }

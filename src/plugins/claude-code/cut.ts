@@ -51,15 +51,24 @@ function dryRun({ spillDir, ...options }: CompactOptions): CompactOptions {
   return { ...options, backend: prefix === null ? null : { prefix, write() {} } };
 }
 
-/** The context's size in the client's tokens, now and with other messages, and the most that a cut may leave. */
-function sizesOf({ usage, sent, isFull }: CutRequest, messages: readonly Message[]) {
+/** The context's size in the client's tokens. */
+interface Sizes {
+  before: number;
+  after(cut: readonly Message[]): number;
+  /** A cut frees enough room if it leaves less than this. */
+  most: number;
+}
+
+function sizesOf({ usage, sent, isFull }: CutRequest, messages: readonly Message[]): Sizes {
   const estimate = tokensIn(sent);
+  // The client counts more tokens than the estimate does, so what is freed is scaled to its figure.
   const scale = usage.messages === undefined ? 1 : usage.messages / Math.max(1, estimate);
   const before = Math.round(usage.overhead + estimate * scale);
   const shown = tokensIn(messages);
   const after = (cut: readonly Message[]): number =>
     Math.round(Math.max(usage.overhead, before - (shown - tokensIn(cut)) * scale));
 
+  // A request that the API refused as too long makes the client compact below its own limit.
   const limit = isFull && usage.messages !== undefined ? Math.min(usage.limit, before) : usage.limit;
   const replies = messages.flatMap(({ role }, index) => (role === "assistant" ? [index] : []));
   const newestSteps = isFull ? tokensIn(messages.slice(replies.at(-MIN_ROOM_STEPS))) * scale : 0;
