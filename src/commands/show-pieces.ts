@@ -5,7 +5,9 @@ import { asObject, textOf } from "../json/value.js";
 import type { FileReader } from "../layouts/file-reader.js";
 import { RecordViewer } from "../layouts/record-viewer.js";
 import { exactPayload, imageFilesOf, inputText } from "../transcript/contents.js";
-import { isStanding, type Message, type Part, pathOf, pathTo, type ViewOf } from "../transcript/outline.js";
+import { isStanding, type Message } from "../transcript/outline.js";
+import { type Part, pathOf } from "../transcript/parts.js";
+import { pathTo, type ViewOf } from "../transcript/rows.js";
 import { isFoldNote } from "../transcript/stubs.js";
 
 // A transcript as the parts that a person would look for, and how two versions of it line up.

@@ -4,7 +4,8 @@ import type { PassContext } from "../passes/pass.js";
 import { type Plan, tokensSavedBy } from "../passes/plan.js";
 import { type CachePrices, factsOf } from "../tables/models.js";
 import { isReplacement } from "../transcript/edits.js";
-import { type Message, type Part, partsOf } from "../transcript/outline.js";
+import { type Message, partsOf } from "../transcript/outline.js";
+import type { Part } from "../transcript/parts.js";
 import { afterCut, afterRequest, NO_TIMING, payback } from "./cut-timing.js";
 
 // What a conversation's input would have cost in a loop. Planning at every cut would take quadratic time, so one plan

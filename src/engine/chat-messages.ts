@@ -2,15 +2,9 @@ import { type Format, Malformed } from "../formats/shared/format.js";
 import { PartReader } from "../formats/shared/part-reader.js";
 import { objectView } from "../json/patch.js";
 import { asArray, asObject, asString, isObject, type JsonObject, textOf, tryParse, valueAt } from "../json/value.js";
-import {
-  type CallPart,
-  contentPath,
-  type Message,
-  type Part,
-  pathOf,
-  type ReasoningPart,
-} from "../transcript/outline.js";
+import type { Message } from "../transcript/outline.js";
 import { pairUp } from "../transcript/pairing.js";
+import { type CallPart, contentPath, type Part, pathOf, type ReasoningPart } from "../transcript/parts.js";
 
 // Chat templates take one shape: messages of role and content, `tool_calls` whose arguments are objects, and a
 // message for each result. Trainers convert other formats to it, and so does this file.

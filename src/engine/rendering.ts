@@ -9,16 +9,9 @@ import { formatNamed } from "../reading/formats.js";
 import type { Transcript } from "../reading/outline-builder.js";
 import { Rewrite } from "../rewrite/rewrite.js";
 import { label } from "../text.js";
-import {
-  contentPath,
-  type Defect,
-  type Outline,
-  partsOf,
-  pathTo,
-  type ResultPart,
-  type Row,
-  totalTokens,
-} from "../transcript/outline.js";
+import { type Defect, type Outline, partsOf, totalTokens } from "../transcript/outline.js";
+import { contentPath, type ResultPart } from "../transcript/parts.js";
+import { pathTo, type Row } from "../transcript/rows.js";
 import type { CountTokens } from "../transcript/tokens.js";
 import { chatInputsOf, withEachEnding } from "./chat-messages.js";
 import type { EngineContext } from "./context.js";

@@ -1,7 +1,8 @@
 import { memoised } from "../collections.js";
 import type { Policy } from "../policy/policy.js";
 import type { Action } from "../transcript/edits.js";
-import { type Column, isStanding, type Outline, type Part } from "../transcript/outline.js";
+import { type Column, isStanding, type Outline } from "../transcript/outline.js";
+import type { Part } from "../transcript/parts.js";
 import { hasBudget } from "../transcript/size-limits.js";
 import { breaksOrder } from "../transcript/turns.js";
 

@@ -1,6 +1,6 @@
 import { asArray, asObject, asString, isObject, type JsonObject, textOf } from "../json/value.js";
 import type { CallLocator, Locator, Payload, ResultLocator } from "../transcript/locators.js";
-import type { CallPart } from "../transcript/outline.js";
+import type { CallPart } from "../transcript/parts.js";
 import { type Dialect, type Format, Malformed, messageFormat } from "./shared/format.js";
 import { blocksPayload, textPayload } from "./shared/media.js";
 import { asIs, roleOf, someBlock } from "./shared/messages.js";

@@ -1,7 +1,7 @@
 import { set } from "../json/change.js";
 import { asArray, asObject, asString, isObject, type JsonObject, textOf, valueAt } from "../json/value.js";
 import type { CallLocator, Locator, ResultLocator } from "../transcript/locators.js";
-import { type CallPart, pathOf, type ResultPart } from "../transcript/outline.js";
+import { type CallPart, pathOf, type ResultPart } from "../transcript/parts.js";
 import { bindingOf, readReasoningFile, readSummary } from "./ai-sdk.js";
 import { type Dialect, type Format, Malformed, messageFormat } from "./shared/format.js";
 import { textPayload } from "./shared/media.js";

@@ -1,6 +1,6 @@
 import { asArray, asObject, asString, type JsonObject, textOf } from "../json/value.js";
 import { type CallLocator, CONTENT, type Locator, type Payload, type ResultLocator } from "../transcript/locators.js";
-import type { CallPart, ReasoningPart } from "../transcript/outline.js";
+import type { CallPart, ReasoningPart } from "../transcript/parts.js";
 import { readCarried } from "./anthropic.js";
 import { type Dialect, type Format, messageFormat } from "./shared/format.js";
 import { mediaTokens } from "./shared/measure-media.js";

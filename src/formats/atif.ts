@@ -1,7 +1,8 @@
 import { set } from "../json/change.js";
 import { asObject, ROOT } from "../json/value.js";
 import type { CallLocator, Locator, ResultLocator } from "../transcript/locators.js";
-import type { Message, Role, Row } from "../transcript/outline.js";
+import type { Message, Role } from "../transcript/outline.js";
+import type { Row } from "../transcript/rows.js";
 import type { Dialect, Format, Reader, SessionWriter } from "./shared/format.js";
 import { blocksPayload } from "./shared/media.js";
 import { asIs, objectsIn, roleOf } from "./shared/messages.js";

@@ -1,6 +1,7 @@
 import { asArray, asObject, asString, isObject, type JsonObject, valueAt } from "../json/value.js";
 import { type CallLocator, CONTENT, type Locator, type ResultLocator } from "../transcript/locators.js";
-import type { CallPart, Role } from "../transcript/outline.js";
+import type { Role } from "../transcript/outline.js";
+import type { CallPart } from "../transcript/parts.js";
 import { readAnthropicBlock, readCarried, TOOL_USE } from "./anthropic.js";
 import { instances } from "./langchain-instances.js";
 import { FUNCTION_CALL, readChatCall } from "./openai-chat.js";

@@ -1,6 +1,7 @@
 import { asArray, asObject, asString, isObject, type JsonObject, textOf, valueAt } from "../json/value.js";
 import { type CallLocator, CONTENT, type Locator, type ResultLocator } from "../transcript/locators.js";
-import type { CallPart, ReasoningPart, Role } from "../transcript/outline.js";
+import type { Role } from "../transcript/outline.js";
+import type { CallPart, ReasoningPart } from "../transcript/parts.js";
 import { type Dialect, type Format, messageFormat } from "./shared/format.js";
 import { blocksPayload } from "./shared/media.js";
 import { asIs, objectsIn, plainNote, roleOf, STANDARD_ROLES, someBlock } from "./shared/messages.js";

@@ -11,15 +11,9 @@ import {
   valueAt,
 } from "../json/value.js";
 import { type CallLocator, type CopyLocator, type ResultLocator, WHOLE_MESSAGE } from "../transcript/locators.js";
-import {
-  type CallPart,
-  copyIn,
-  firstPart,
-  type Message,
-  type Place,
-  type Role,
-  type Row,
-} from "../transcript/outline.js";
+import { firstPart, type Message, type Role } from "../transcript/outline.js";
+import { type CallPart, copyIn, type Place } from "../transcript/parts.js";
+import type { Row } from "../transcript/rows.js";
 import { type Dialect, type Format, Malformed, type Reader, type Reading } from "./shared/format.js";
 import { textPayload } from "./shared/media.js";
 import { asIs } from "./shared/messages.js";

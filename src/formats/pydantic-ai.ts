@@ -1,6 +1,7 @@
 import { asArray, asObject, asString, type JsonObject, ROOT, textOf } from "../json/value.js";
 import type { CallLocator, Locator, Payload, ResultLocator } from "../transcript/locators.js";
-import type { Message, ReasoningPart, Role } from "../transcript/outline.js";
+import type { Message, Role } from "../transcript/outline.js";
+import type { ReasoningPart } from "../transcript/parts.js";
 import { type Dialect, type Format, Malformed, type Reader } from "./shared/format.js";
 import { blocksPayload, textPayload } from "./shared/media.js";
 import { asIs, objectsIn, someBlock } from "./shared/messages.js";

@@ -1,7 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import type { Line } from "../io/lines.js";
 import { countLines, label } from "../text.js";
-import type { Defect, Row } from "../transcript/outline.js";
+import type { Defect } from "../transcript/outline.js";
+import type { Row } from "../transcript/rows.js";
 import { mendJson, salvageRecords } from "./parse-record.js";
 
 // What is said of text that does not parse, and what of it can be saved.

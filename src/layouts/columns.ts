@@ -1,6 +1,7 @@
 import { isObject, type JsonObject, textOf, valueAt } from "../json/value.js";
 import { isMessage } from "../reading/detect.js";
-import { type Column, type Outline, partsOf, type Row } from "../transcript/outline.js";
+import { type Column, type Outline, partsOf } from "../transcript/outline.js";
+import type { Row } from "../transcript/rows.js";
 import { type Container, SENT_KEYS } from "./container.js";
 
 // Trainers match some lists beside a row's messages to those messages by position.

@@ -4,7 +4,7 @@ import type { Progress } from "../io/progress.js";
 import type { Source } from "../io/source.js";
 import type { Span } from "../json/scan.js";
 import type { ReadOptions } from "../reading/outline-builder.js";
-import type { Row } from "../transcript/outline.js";
+import type { Row } from "../transcript/rows.js";
 import { type Conversation, conversationsOf, readEntries, readEntry } from "./conversations.js";
 import { detectLayout, type Layout } from "./layout.js";
 import { emptyReadCounts, type ReadCounts } from "./read-counts.js";

@@ -13,7 +13,7 @@ import { formatNamed } from "../reading/formats.js";
 import { OutlineBuilder, type Transcript } from "../reading/outline-builder.js";
 import { Rewrite } from "../rewrite/rewrite.js";
 import type { Spiller } from "../rewrite/spills.js";
-import type { Row } from "../transcript/outline.js";
+import type { Row } from "../transcript/rows.js";
 import { SPILL_NAME } from "../transcript/spill-names.js";
 import type { Backend } from "./backends.js";
 

@@ -1,7 +1,8 @@
 import { sumOf } from "../collections.js";
 import type { Policy } from "../policy/policy.js";
 import { toolMatcher } from "../tables/tools.js";
-import { type Outline, type Part, partsOf, type ResultPart, totalTokens } from "../transcript/outline.js";
+import { type Outline, partsOf, totalTokens } from "../transcript/outline.js";
+import type { Part, ResultPart } from "../transcript/parts.js";
 
 // A quick guess at what the passes would save, so that the loop plans a cut only when one may be due. The plan then
 // corrects it. A guess that is too high costs a plan, and one that is too low delays a cut.

@@ -1,7 +1,8 @@
 import { type Dialect, Malformed, Unread } from "../formats/shared/format.js";
 import { PartReader } from "../formats/shared/part-reader.js";
 import { asObject, ROOT } from "../json/value.js";
-import type { Role, Row } from "../transcript/outline.js";
+import type { Role } from "../transcript/outline.js";
+import type { Row } from "../transcript/rows.js";
 
 /** One stored message may hold several replies, each with its results. */
 function rolesIn(message: unknown, dialect: Dialect): Role[] {

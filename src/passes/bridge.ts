@@ -1,7 +1,8 @@
 import { factsOf } from "../tables/models.js";
 import { demandsOn } from "../tables/providers.js";
 import { insertNote, type Proposal } from "../transcript/edits.js";
-import { firstPart, isStanding, lastPart, type Message, type Outline, type Part } from "../transcript/outline.js";
+import { firstPart, isStanding, lastPart, type Message, type Outline } from "../transcript/outline.js";
+import type { Part } from "../transcript/parts.js";
 import { GAP_NOTE } from "../transcript/stubs.js";
 import { breaksOrder, sideOf } from "../transcript/turns.js";
 import type { Pass, PassContext } from "./pass.js";

@@ -1,6 +1,7 @@
 import { leastThat } from "../collections.js";
 import { applyEdits, isReplacement, type Proposal } from "../transcript/edits.js";
-import { type Outline, type Part, tokensOf } from "../transcript/outline.js";
+import { type Outline, tokensOf } from "../transcript/outline.js";
+import type { Part } from "../transcript/parts.js";
 import { budgetFor, budgetText, hasBudget, sizeForBudget } from "../transcript/size-limits.js";
 import { GAP_NOTE } from "../transcript/stubs.js";
 import { lastResorts, mayUse, STEPS } from "./budget-steps.js";

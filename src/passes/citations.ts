@@ -2,7 +2,8 @@ import { pushTo } from "../collections.js";
 import type { Path } from "../json/value.js";
 import type { Citation, Source } from "../transcript/citations.js";
 import type { Proposal } from "../transcript/edits.js";
-import { type Outline, type Part, partsOf, type TextPart } from "../transcript/outline.js";
+import { type Outline, partsOf } from "../transcript/outline.js";
+import type { Part, TextPart } from "../transcript/parts.js";
 import type { Pass } from "./pass.js";
 
 // The API refuses a citation whose source is not in the request, and a source that goes shifts the numbers of the rest.

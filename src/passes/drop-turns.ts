@@ -1,6 +1,7 @@
 import { mediaFilesOf, turnsText } from "../transcript/contents.js";
 import { insertNote, type Proposal } from "../transcript/edits.js";
-import { firstPart, isStanding, type Message, type Outline, type Part } from "../transcript/outline.js";
+import { firstPart, isStanding, type Message, type Outline } from "../transcript/outline.js";
+import type { Part } from "../transcript/parts.js";
 import { spillName } from "../transcript/spill-names.js";
 import { isFoldNote, turnsNote } from "../transcript/stubs.js";
 import { replyRuns } from "../transcript/turns.js";

@@ -2,17 +2,9 @@ import { ensure, memoised, pushTo } from "../collections.js";
 import type { Path } from "../json/value.js";
 import type { Policy } from "../policy/policy.js";
 import { INSTRUCTION_FILES, kindOfTool, pathMatcher, toolMatcher } from "../tables/tools.js";
-import {
-  type CallPart,
-  type Mark,
-  type Message,
-  type Outline,
-  type Part,
-  partsOf,
-  pathOf,
-  type ResultPart,
-  type Row,
-} from "../transcript/outline.js";
+import { type Mark, type Message, type Outline, partsOf } from "../transcript/outline.js";
+import { type CallPart, type Part, pathOf, type ResultPart } from "../transcript/parts.js";
+import type { Row } from "../transcript/rows.js";
 import { pathsRead, scopeOf, wordsIn } from "./reads.js";
 
 // What stays however old it is. `tables/tools.ts` says how clients name these things.

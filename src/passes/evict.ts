@@ -2,14 +2,8 @@ import { memoised } from "../collections.js";
 import type { Policy } from "../policy/policy.js";
 import { toolMatcher } from "../tables/tools.js";
 import type { Proposal, Spill } from "../transcript/edits.js";
-import {
-  isReply,
-  type Outline,
-  partsOf,
-  partsWithPointers,
-  pointersOf,
-  type ResultPart,
-} from "../transcript/outline.js";
+import { isReply, type Outline, partsOf, partsWithPointers } from "../transcript/outline.js";
+import { pointersOf, type ResultPart } from "../transcript/parts.js";
 import { nameIn, READER_NAME, STORE_NAME } from "../transcript/spill-names.js";
 import { pointerText } from "../transcript/stubs.js";
 import { CHARS_PER_TOKEN } from "../transcript/tokens.js";

@@ -3,15 +3,9 @@ import { DEFAULT_KEEP_LAST } from "../policy/policy.js";
 import { label } from "../text.js";
 import { imageFilesOf, roundsText } from "../transcript/contents.js";
 import type { Proposal, Reason } from "../transcript/edits.js";
-import {
-  type CallPart,
-  lastPart,
-  type Message,
-  type Outline,
-  type Part,
-  tokensOf,
-  type ViewOf,
-} from "../transcript/outline.js";
+import { lastPart, type Message, type Outline, tokensOf } from "../transcript/outline.js";
+import type { CallPart, Part } from "../transcript/parts.js";
+import type { ViewOf } from "../transcript/rows.js";
 import { spillName } from "../transcript/spill-names.js";
 import { foldNote, isOwnText } from "../transcript/stubs.js";
 import type { Pass, PassContext } from "./pass.js";

@@ -1,7 +1,8 @@
 import { DEFAULT_KEEP_LAST, type Policy } from "../policy/policy.js";
 import type { Proposal, Reason } from "../transcript/edits.js";
 import { countedText, withPointer } from "../transcript/inputs.js";
-import type { CallPart, Outline } from "../transcript/outline.js";
+import type { Outline } from "../transcript/outline.js";
+import type { CallPart } from "../transcript/parts.js";
 import { inputPointer } from "../transcript/stubs.js";
 import type { Pass, PassContext } from "./pass.js";
 import { type Stale, staleResults } from "./stale.js";

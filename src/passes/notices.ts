@@ -1,5 +1,6 @@
 import type { Proposal } from "../transcript/edits.js";
-import { partsOf, type ResultPart } from "../transcript/outline.js";
+import { partsOf } from "../transcript/outline.js";
+import type { ResultPart } from "../transcript/parts.js";
 import { READ_GONE } from "../transcript/stubs.js";
 import type { Pass } from "./pass.js";
 import { earlierReads } from "./reads.js";

@@ -1,7 +1,8 @@
 import { countLines } from "../text.js";
 import { proseAt } from "../transcript/contents.js";
 import type { Proposal } from "../transcript/edits.js";
-import { isPrompt, type Message, type Part } from "../transcript/outline.js";
+import { isPrompt, type Message } from "../transcript/outline.js";
+import type { Part } from "../transcript/parts.js";
 import { spillName } from "../transcript/spill-names.js";
 import { excerptText, PASTE_CHARS } from "../transcript/stubs.js";
 import { type PassContext, TO_FIT } from "./pass.js";

@@ -1,7 +1,8 @@
 import { sumOf } from "../collections.js";
 import { applyEdits, type Edit, isReplacement } from "../transcript/edits.js";
 import { bindsThinking, withOpenTurnPinned } from "../transcript/open-turn.js";
-import { firstPart, type Outline, type Part } from "../transcript/outline.js";
+import { firstPart, type Outline } from "../transcript/outline.js";
+import type { Part } from "../transcript/parts.js";
 import { bridge } from "./bridge.js";
 import { cachePoints } from "./cache-points.js";
 import { citations } from "./citations.js";

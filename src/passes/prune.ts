@@ -1,7 +1,8 @@
 import type { PruneMode } from "../policy/options.js";
 import { DEFAULT_SUMMARY } from "../policy/policy.js";
 import type { Proposal, Reason, Spill } from "../transcript/edits.js";
-import type { CallPart, Outline, ResultPart } from "../transcript/outline.js";
+import type { Outline } from "../transcript/outline.js";
+import type { CallPart, ResultPart } from "../transcript/parts.js";
 import { BARE_STUB, movePointers, remarkOn, stubLine } from "../transcript/stubs.js";
 import { irremovableParts } from "./essentials.js";
 import { oversizedUnder, spillOf } from "./evict.js";

@@ -1,6 +1,7 @@
 import { memoised } from "../collections.js";
 import { READING } from "../tables/tools.js";
-import { type CallPart, type Message, partsOf, type ResultPart } from "../transcript/outline.js";
+import { type Message, partsOf } from "../transcript/outline.js";
+import type { CallPart, ResultPart } from "../transcript/parts.js";
 
 // Which calls show a file, and which results refer back to such a call.
 

@@ -2,17 +2,8 @@ import { memoised, pushTo, sumOf } from "../collections.js";
 import { demandsOn } from "../tables/providers.js";
 import { type InsertEdit, insertNote, type Proposal, type Reason } from "../transcript/edits.js";
 import { openingStep } from "../transcript/open-turn.js";
-import {
-  type CallPart,
-  firstPart,
-  isStanding,
-  lastPart,
-  type Message,
-  type Outline,
-  type Part,
-  partsOf,
-  type ResultPart,
-} from "../transcript/outline.js";
+import { firstPart, isStanding, lastPart, type Message, type Outline, partsOf } from "../transcript/outline.js";
+import type { CallPart, Part, ResultPart } from "../transcript/parts.js";
 import { summaryNote, summaryReader } from "../transcript/stubs.js";
 import type { CountTokens } from "../transcript/tokens.js";
 import { danglingReasoning, isSubstantial, replyRuns } from "../transcript/turns.js";

@@ -1,5 +1,6 @@
 import type { Proposal } from "../transcript/edits.js";
-import { type PointingPart, partsWithPointers, pointersOf } from "../transcript/outline.js";
+import { partsWithPointers } from "../transcript/outline.js";
+import { type PointingPart, pointersOf } from "../transcript/parts.js";
 import { movePointers } from "../transcript/stubs.js";
 import type { Pass, PassContext } from "./pass.js";
 

@@ -1,7 +1,8 @@
 import { ensure, pushTo } from "../collections.js";
 import { DEFAULT_KEEP_LAST, type Policy, type ToolRule } from "../policy/policy.js";
 import { toolMatcher } from "../tables/tools.js";
-import { isReply, type Message, type Outline, type ResultPart } from "../transcript/outline.js";
+import { isReply, type Message, type Outline } from "../transcript/outline.js";
+import type { ResultPart } from "../transcript/parts.js";
 import { turnStarts } from "../transcript/turns.js";
 import { alwaysKept, type Essential, essentialsOf, irremovableParts, newestReports } from "./essentials.js";
 import { earlierReads } from "./reads.js";

@@ -1,5 +1,7 @@
 import type { Proposal, Reason } from "../transcript/edits.js";
-import { type CallPart, isPrompt, isStanding, type Message, type Part, type Row } from "../transcript/outline.js";
+import { isPrompt, isStanding, type Message } from "../transcript/outline.js";
+import type { CallPart, Part } from "../transcript/parts.js";
+import type { Row } from "../transcript/rows.js";
 import { isFoldNote } from "../transcript/stubs.js";
 import { replyRuns, turnStarts } from "../transcript/turns.js";
 import type { Pass } from "./pass.js";

@@ -1,5 +1,5 @@
 import { asObject, isObject, type JsonObject, type Path, textOf, valueAt } from "../json/value.js";
-import type { Row } from "../transcript/outline.js";
+import type { Row } from "../transcript/rows.js";
 
 // Notices messages that name different conversations.
 

@@ -8,7 +8,7 @@ import type { PartReader } from "../formats/shared/part-reader.js";
 import { trafficIn, trafficMark } from "../formats/shared/traffic.js";
 import { asArray, asObject, asString, isObject, type JsonObject, valueAt } from "../json/value.js";
 import type { CallLocator, Framed, Locator, ResultLocator } from "../transcript/locators.js";
-import type { CallPart, ResultPart } from "../transcript/outline.js";
+import type { CallPart, ResultPart } from "../transcript/parts.js";
 import { isOwnText } from "../transcript/stubs.js";
 import {
   argumentsIn,

@@ -2,7 +2,8 @@ import type { CtxwinError } from "../errors.js";
 import type { Format } from "../formats/shared/format.js";
 import { holdsMessage, isCodeOutput, type Traffic, trafficIn, trafficWithin } from "../formats/shared/traffic.js";
 import { isObject, type JsonObject } from "../json/value.js";
-import { type Message, partsOf, partsWithPointers, type Row } from "../transcript/outline.js";
+import { type Message, partsOf, partsWithPointers } from "../transcript/outline.js";
+import type { Row } from "../transcript/rows.js";
 import { claimant, isMessage, type Naming } from "./detect.js";
 import { foreignError } from "./foreign.js";
 

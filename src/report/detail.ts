@@ -1,7 +1,9 @@
 import { sumOf } from "../collections.js";
 import { type Plan, tokensSavedBy } from "../passes/plan.js";
 import type { Edit, Reason } from "../transcript/edits.js";
-import { firstPart, type Outline, type Part, type Row, tokensOf } from "../transcript/outline.js";
+import { firstPart, type Outline, tokensOf } from "../transcript/outline.js";
+import type { Part } from "../transcript/parts.js";
+import type { Row } from "../transcript/rows.js";
 import type { Detail, ExplainedEdit } from "./types.js";
 
 const REASONS: { [Kind in Reason["kind"]]: string | ((reason: Reason & { kind: Kind }) => string) } = {

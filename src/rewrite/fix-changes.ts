@@ -3,7 +3,7 @@ import { mendSurrogates } from "../json/scan.js";
 import { asString, isObject, type Path, ROOT, textOf, tryParse } from "../json/value.js";
 import { inputPath } from "../transcript/inputs.js";
 import type { CallLocator, ResultLocator } from "../transcript/locators.js";
-import { type Medium, type Place, pathOf } from "../transcript/outline.js";
+import { type Medium, type Place, pathOf } from "../transcript/parts.js";
 import { retext } from "./part-changes.js";
 
 // The changes for the fixes that amend a part where it is.

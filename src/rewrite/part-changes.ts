@@ -5,7 +5,7 @@ import { proseAt } from "../transcript/contents.js";
 import type { Replacement } from "../transcript/edits.js";
 import { inputJson, inputPath, seenFrom, withPointer } from "../transcript/inputs.js";
 import type { CallLocator, CopyLocator, ResultLocator } from "../transcript/locators.js";
-import { contentPath, type Place, pathOf } from "../transcript/outline.js";
+import { contentPath, type Place, pathOf } from "../transcript/parts.js";
 import { movePointers } from "../transcript/stubs.js";
 import { stubChanges } from "./stub-changes.js";
 

@@ -7,16 +7,8 @@ import type { Plan } from "../passes/plan.js";
 import type { Transcript } from "../reading/outline-builder.js";
 import { type Edit, isReplacement, type Replacement } from "../transcript/edits.js";
 import type { CallLocator, CopyLocator, ResultLocator } from "../transcript/locators.js";
-import {
-  type CallPart,
-  copyIn,
-  type Part,
-  type Place,
-  pathOf,
-  pathTo,
-  placesOf,
-  type Row,
-} from "../transcript/outline.js";
+import { type CallPart, copyIn, type Part, type Place, pathOf, placesOf } from "../transcript/parts.js";
+import { pathTo, type Row } from "../transcript/rows.js";
 import { inEnvelope, inGroup, verbatim, withOwnFields } from "./envelopes.js";
 import { mendTextChanges, relabelChanges, retoolChanges, wrapInputChanges } from "./fix-changes.js";
 import { Insertions, type Side } from "./insertions.js";

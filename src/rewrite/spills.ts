@@ -4,8 +4,9 @@ import type { Path } from "../json/value.js";
 import { exactPayload, proseAt, roundsText, turnsText } from "../transcript/contents.js";
 import type { Spill } from "../transcript/edits.js";
 import { inputJson, movedText } from "../transcript/inputs.js";
-import { contentPath, type Part, pathOf, type ResultPart, type ViewOf } from "../transcript/outline.js";
 import { pageable } from "../transcript/pageable.js";
+import { contentPath, type Part, pathOf, type ResultPart } from "../transcript/parts.js";
+import type { ViewOf } from "../transcript/rows.js";
 import { spillContents, spillName } from "../transcript/spill-names.js";
 
 /** Stores a spill, and gives its name, which may be longer than the one asked for. */

@@ -3,7 +3,7 @@ import { type Change, changesBetween, type RecordView, remove, set } from "../js
 import { asArray, asObject, isObject, type Path } from "../json/value.js";
 import type { StubEdit } from "../transcript/edits.js";
 import type { ResultLocator } from "../transcript/locators.js";
-import { contentPath, type Place } from "../transcript/outline.js";
+import { contentPath, type Place } from "../transcript/parts.js";
 
 const isText = (block: unknown): boolean => plainText(block) !== undefined;
 

@@ -1,6 +1,8 @@
 import { headOf, identifier } from "../text.js";
 import type { Action } from "../transcript/edits.js";
-import { type CallPart, partsOf, placeOf } from "../transcript/outline.js";
+import { partsOf } from "../transcript/outline.js";
+import type { CallPart } from "../transcript/parts.js";
+import { placeOf } from "../transcript/rows.js";
 import { INTERRUPTED } from "../transcript/stubs.js";
 import { answer } from "./placement.js";
 import { callLabel, type Problem, problemAt, type Rule, type RuleContext } from "./rule.js";

@@ -1,6 +1,7 @@
 import { demandsOn } from "../tables/providers.js";
 import { inClientTokens } from "../transcript/client-scale.js";
-import { type Outline, placeOf } from "../transcript/outline.js";
+import type { Outline } from "../transcript/outline.js";
+import { placeOf } from "../transcript/rows.js";
 import { budgetFor, isBelowTrigger, type SizeLimits, scaleOfBudget, sizeForBudget } from "../transcript/size-limits.js";
 import { RULES } from "./index.js";
 import { type Placement, placeResults } from "./placement.js";

@@ -1,7 +1,8 @@
 import { memoised, sumOf } from "../collections.js";
 import { identifier, plural } from "../text.js";
 import type { Action } from "../transcript/edits.js";
-import { type Medium, type Message, type Outline, type Part, totalTokens } from "../transcript/outline.js";
+import { type Message, type Outline, totalTokens } from "../transcript/outline.js";
+import type { Medium, Part } from "../transcript/parts.js";
 import { mediumNote, NO_IMAGE } from "../transcript/stubs.js";
 import { CHARS_PER_TOKEN } from "../transcript/tokens.js";
 import { type Problem, providerRule, type Rule, type RuleContext } from "./rule.js";

@@ -1,6 +1,7 @@
 import { isAbsolute } from "node:path";
 import { label } from "../text.js";
-import { partsWithPointers, pointersOf } from "../transcript/outline.js";
+import { partsWithPointers } from "../transcript/outline.js";
+import { pointersOf } from "../transcript/parts.js";
 import type { Rule } from "./rule.js";
 
 export const missingSpill: Rule = {

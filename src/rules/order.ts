@@ -1,17 +1,8 @@
 import { identifier } from "../text.js";
 import { type Action, insertNote, newPart } from "../transcript/edits.js";
-import {
-  type CallPart,
-  firstPart,
-  isPrompt,
-  isStanding,
-  lastPart,
-  type Mark,
-  type Outline,
-  partsOf,
-  type ResultPart,
-  type Row,
-} from "../transcript/outline.js";
+import { firstPart, isPrompt, isStanding, lastPart, type Mark, type Outline, partsOf } from "../transcript/outline.js";
+import type { CallPart, ResultPart } from "../transcript/parts.js";
+import type { Row } from "../transcript/rows.js";
 import { NO_TURN } from "../transcript/stubs.js";
 import { breaksOrder, sideOf } from "../transcript/turns.js";
 import { numbered } from "./calls.js";

@@ -1,12 +1,6 @@
 import { type Action, newPart } from "../transcript/edits.js";
-import {
-  type CallPart,
-  isStanding,
-  lastPart,
-  type Outline,
-  type Part,
-  type ResultPart,
-} from "../transcript/outline.js";
+import { isStanding, lastPart, type Outline } from "../transcript/outline.js";
+import type { CallPart, Part, ResultPart } from "../transcript/parts.js";
 
 // Where results stand relative to their calls, which several rules ask.
 

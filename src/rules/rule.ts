@@ -2,7 +2,9 @@ import type { Demands, ProviderName } from "../tables/providers.js";
 import { identifier } from "../text.js";
 import type { ClientScale } from "../transcript/client-scale.js";
 import type { Action } from "../transcript/edits.js";
-import type { CallPart, Defect, Outline, ResultPart, Row, Traits } from "../transcript/outline.js";
+import type { Defect, Outline, Traits } from "../transcript/outline.js";
+import type { CallPart, ResultPart } from "../transcript/parts.js";
+import type { Row } from "../transcript/rows.js";
 import type { CountTokens } from "../transcript/tokens.js";
 import type { Placement } from "./placement.js";
 

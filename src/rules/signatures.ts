@@ -1,4 +1,5 @@
-import { isPrompt, partsOf, pathOf } from "../transcript/outline.js";
+import { isPrompt, partsOf } from "../transcript/outline.js";
+import { pathOf } from "../transcript/parts.js";
 import { callLabel, type Problem, problemAt, providerRule, type Rule } from "./rule.js";
 
 export const unsignedThinking: Rule = providerRule("unsigned-thinking", ({ messages }, { signedThinking, title }) =>

@@ -2,7 +2,8 @@ import { hash } from "node:crypto";
 import { ensure } from "../collections.js";
 import type { Spelling } from "../tables/providers.js";
 import { headOf, identifier } from "../text.js";
-import { type CallPart, partsOf } from "../transcript/outline.js";
+import { partsOf } from "../transcript/outline.js";
+import type { CallPart } from "../transcript/parts.js";
 import { callLabel, problemAt, providerRule, type Rule } from "./rule.js";
 
 // Ids and names that break a provider's pattern or length.

@@ -1,6 +1,7 @@
 import { sumOf } from "../collections.js";
 import { factsOf, type ImageLimits } from "../tables/models.js";
-import type { Medium, Outline, Part } from "./outline.js";
+import type { Outline } from "./outline.js";
+import type { Medium, Part } from "./parts.js";
 import { imageTokens } from "./tokens.js";
 
 // What can be settled only once a conversation has been read to its end, where its model may first be named.

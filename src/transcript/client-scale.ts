@@ -1,5 +1,7 @@
 import { memoised, sumOf } from "../collections.js";
-import { type Message, type Outline, type Part, partsOf, type Row, tokensOf, totalTokens } from "./outline.js";
+import { type Message, type Outline, partsOf, tokensOf, totalTokens } from "./outline.js";
+import type { Part } from "./parts.js";
+import type { Row } from "./rows.js";
 
 // A client counts with its model's tokenizer, and adds what the file lacks: a system prompt, tools, and reasoning that
 // is stored only as a signature. A session records the client's figure at each reply, so all three can be measured.

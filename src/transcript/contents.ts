@@ -3,17 +3,10 @@ import { JsonBytes } from "../json/json-bytes.js";
 import { asObject, isObject, type Path, textOf, tryParse } from "../json/value.js";
 import { inputJson, seenFrom } from "./inputs.js";
 import type { Payload } from "./locators.js";
-import {
-  type CallPart,
-  contentPath,
-  type Message,
-  type Part,
-  type Place,
-  pathOf,
-  type ResultPart,
-  type ViewOf,
-} from "./outline.js";
+import type { Message } from "./outline.js";
 import { pageable } from "./pageable.js";
+import { type CallPart, contentPath, type Part, type Place, pathOf, type ResultPart } from "./parts.js";
+import type { ViewOf } from "./rows.js";
 
 // Calls and results as text for a person or a model to read.
 

@@ -1,7 +1,9 @@
 import { pushTo } from "../collections.js";
 import type { Path } from "../json/value.js";
 import { WHOLE_MESSAGE } from "./locators.js";
-import type { CallPart, Medium, Message, Outline, Part, PointingPart, ResultPart, Row, TextPart } from "./outline.js";
+import type { Message, Outline } from "./outline.js";
+import type { CallPart, Medium, Part, PointingPart, ResultPart, TextPart } from "./parts.js";
+import type { Row } from "./rows.js";
 import type { CountTokens } from "./tokens.js";
 
 /** Content that goes to the store, and the names by which the edit's text points at it. */

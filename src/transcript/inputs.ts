@@ -3,7 +3,7 @@ import { JsonBytes } from "../json/json-bytes.js";
 import { changeJsonText } from "../json/splice.js";
 import { isObject, type Path, ROOT, textOf } from "../json/value.js";
 import type { CallLocator } from "./locators.js";
-import { type CallPart, type Place, pathOf } from "./outline.js";
+import { type CallPart, type Place, pathOf } from "./parts.js";
 import { spillName } from "./spill-names.js";
 import { ALSO_MOVED } from "./stubs.js";
 

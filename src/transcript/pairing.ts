@@ -1,5 +1,6 @@
 import { ensure, pushTo } from "../collections.js";
-import type { CallPart, Message, ResultPart } from "./outline.js";
+import type { Message } from "./outline.js";
+import type { CallPart, ResultPart } from "./parts.js";
 
 /** A result that names no tool answers the nearest call without an id. */
 const ANY_TOOL = "";

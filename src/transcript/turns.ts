@@ -1,5 +1,6 @@
 import type { Limits } from "../tables/providers.js";
-import { isPrompt, isReply, isStanding, type Message, type Part, type ReasoningPart } from "./outline.js";
+import { isPrompt, isReply, isStanding, type Message } from "./outline.js";
+import type { Part, ReasoningPart } from "./parts.js";
 
 /** Runs of assistant messages. Some formats store one reply as several. */
 export function replyRuns(messages: readonly Message[]): Message[][] {

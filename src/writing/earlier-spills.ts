@@ -1,7 +1,8 @@
 import { dirname } from "node:path";
 import { ensure } from "../collections.js";
 import { folderOf, prefixFor, type SpillFinder } from "../store/locate.js";
-import { type Outline, partsWithPointers, pointersOf } from "../transcript/outline.js";
+import { type Outline, partsWithPointers } from "../transcript/outline.js";
+import { pointersOf } from "../transcript/parts.js";
 import { nameIn } from "../transcript/spill-names.js";
 import type { Writer } from "./writer.js";
 

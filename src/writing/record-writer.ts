@@ -9,7 +9,7 @@ import { RecordViewer } from "../layouts/record-viewer.js";
 import type { Plan } from "../passes/plan.js";
 import { type RecordOutcome, Rewrite } from "../rewrite/rewrite.js";
 import type { Spiller } from "../rewrite/spills.js";
-import type { Row } from "../transcript/outline.js";
+import type { Row } from "../transcript/rows.js";
 import type { Splice } from "./writer.js";
 
 const CARRIAGE_RETURN = 0x0d;

@@ -5,7 +5,7 @@ import { Spool } from "../io/spool.js";
 import type { Conversation } from "../layouts/conversations.js";
 import type { RecordGroup } from "../layouts/file-reader.js";
 import type { Plan } from "../passes/plan.js";
-import type { Row } from "../transcript/outline.js";
+import type { Row } from "../transcript/rows.js";
 import { type KeptRange, keptByBoth, spliceBetween } from "./kept-ranges.js";
 import { LineMap } from "./line-map.js";
 import { lineEnd, type RecordEdits, type RecordListener, RecordWriter } from "./record-writer.js";

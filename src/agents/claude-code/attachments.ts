@@ -2,7 +2,8 @@ import { isMedia, plainText } from "../../formats/shared/media.js";
 import type { PartReader } from "../../formats/shared/part-reader.js";
 import { asArray, asObject, type JsonObject, type Path, ROOT, textOf } from "../../json/value.js";
 import { WHOLE_MESSAGE } from "../../transcript/locators.js";
-import type { Message, Role, Row } from "../../transcript/outline.js";
+import type { Message, Role } from "../../transcript/outline.js";
+import type { Row } from "../../transcript/rows.js";
 
 /** What the model is sent for an attachment: its rendered form, or else what that is rendered from. */
 function sentOf(record: JsonObject): [content: unknown, path: Path][] {

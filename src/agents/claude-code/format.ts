@@ -5,7 +5,9 @@ import { type Format, Malformed, type Reader, type Reading, Unread } from "../..
 import type { PartReader } from "../../formats/shared/part-reader.js";
 import { usageTotal } from "../../formats/shared/usage.js";
 import { asObject, asString, isObject, type JsonObject, textOf } from "../../json/value.js";
-import type { Message, Part, Row } from "../../transcript/outline.js";
+import type { Message } from "../../transcript/outline.js";
+import type { Part } from "../../transcript/parts.js";
+import type { Row } from "../../transcript/rows.js";
 import { readAttachment } from "./attachments.js";
 import { findLive, hangsFromPrompts, markUnsent, messagesOf } from "./live.js";
 import { type ClaudeLink, type ClaudeRecords, USAGE } from "./records.js";

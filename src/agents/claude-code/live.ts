@@ -1,7 +1,8 @@
 import { pushTo } from "../../collections.js";
 import type { PartReader } from "../../formats/shared/part-reader.js";
 import { asArray, asObject } from "../../json/value.js";
-import { firstPart, type Message, type Part, partsOf } from "../../transcript/outline.js";
+import { firstPart, type Message, partsOf } from "../../transcript/outline.js";
+import type { Part } from "../../transcript/parts.js";
 import type { ClaudeLink, ClaudeRecords } from "./records.js";
 
 // Which records the client sends on resume, and in what order.

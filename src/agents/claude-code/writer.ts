@@ -4,7 +4,7 @@ import { setUsage } from "../../formats/shared/usage.js";
 import { type Change, type RecordView, remove, set } from "../../json/change.js";
 import { asArray, asObject, type JsonObject } from "../../json/value.js";
 import { asUuid } from "../../text.js";
-import type { Row } from "../../transcript/outline.js";
+import type { Row } from "../../transcript/rows.js";
 import { carriesResults, type Live } from "./live.js";
 import { type ClaudeLink, type ClaudeRecords, USAGE } from "./records.js";
 

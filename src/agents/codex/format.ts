@@ -23,17 +23,9 @@ import {
   textOf,
 } from "../../json/value.js";
 import type { CopyLocator } from "../../transcript/locators.js";
-import {
-  copyIn,
-  firstPart,
-  isPrompt,
-  lastPart,
-  type Message,
-  type Place,
-  partsOf,
-  pathTo,
-  type Row,
-} from "../../transcript/outline.js";
+import { firstPart, isPrompt, lastPart, type Message, partsOf } from "../../transcript/outline.js";
+import { copyIn, type Place } from "../../transcript/parts.js";
+import { pathTo, type Row } from "../../transcript/rows.js";
 import { type CodexRecords, type Turn, USAGE } from "./records.js";
 import { codexWriter } from "./writer.js";
 

@@ -1,5 +1,6 @@
 import type { UsageKeys } from "../../formats/shared/usage.js";
-import type { Message, Row } from "../../transcript/outline.js";
+import type { Message } from "../../transcript/outline.js";
+import type { Row } from "../../transcript/rows.js";
 
 /** The records from one `task_started` to the next. */
 export interface Turn {

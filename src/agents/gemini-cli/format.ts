@@ -1,7 +1,7 @@
 import type { Format, HeaderClues, Reader, Reading } from "../../formats/shared/format.js";
 import type { PartReader } from "../../formats/shared/part-reader.js";
 import { asArray, asObject, asString, type JsonObject, type Path } from "../../json/value.js";
-import { pathTo, type Row } from "../../transcript/outline.js";
+import { pathTo, type Row } from "../../transcript/rows.js";
 import { liveMessages } from "./live.js";
 import { dialect, type Entry, readVersion } from "./records.js";
 import { type Bookkeeping, writerFor } from "./writer.js";

@@ -1,5 +1,6 @@
 import { pushTo } from "../../collections.js";
-import type { CallPart, Message, Part, ResultPart } from "../../transcript/outline.js";
+import type { Message } from "../../transcript/outline.js";
+import type { CallPart, Part, ResultPart } from "../../transcript/parts.js";
 import type { Entry } from "./records.js";
 
 // What the client sends of its log, in which a call or result may lie five times.

@@ -11,7 +11,9 @@ import {
   type Locator,
   type ResultLocator,
 } from "../../transcript/locators.js";
-import type { CallPart, Message, Part, Place, ResultPart, Row } from "../../transcript/outline.js";
+import type { Message } from "../../transcript/outline.js";
+import type { CallPart, Part, Place, ResultPart } from "../../transcript/parts.js";
+import type { Row } from "../../transcript/rows.js";
 
 const LISTED_CALL: CallLocator = {
   path: ["toolCalls"],

@@ -2,7 +2,8 @@ import type { SessionPlan, SessionWriter } from "../../formats/shared/format.js"
 import { newId } from "../../formats/shared/messages.js";
 import { type Change, set } from "../../json/change.js";
 import { asObject, type Path } from "../../json/value.js";
-import type { Message, Row } from "../../transcript/outline.js";
+import type { Message } from "../../transcript/outline.js";
+import type { Row } from "../../transcript/rows.js";
 import type { Entry } from "./records.js";
 
 /** The lines of a log that are about the session as a whole. */

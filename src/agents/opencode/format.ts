@@ -2,7 +2,8 @@ import type { Format, Reader, Reading, SessionPlan, SessionWriter } from "../../
 import type { PartReader } from "../../formats/shared/part-reader.js";
 import { type Change, set } from "../../json/change.js";
 import { asArray, asNumber, asObject, asString, type JsonObject, type Path, ROOT, textOf } from "../../json/value.js";
-import type { Message, Row } from "../../transcript/outline.js";
+import type { Message } from "../../transcript/outline.js";
+import type { Row } from "../../transcript/rows.js";
 import { dialect } from "./dialect.js";
 import { forkedId, markOf } from "./ids.js";
 

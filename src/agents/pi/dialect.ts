@@ -6,7 +6,8 @@ import { isTrafficRole } from "../../formats/shared/traffic.js";
 import { asString, type JsonObject, textOf } from "../../json/value.js";
 import { identifier } from "../../text.js";
 import { type CallLocator, CONTENT, type ResultLocator, WHOLE_MESSAGE } from "../../transcript/locators.js";
-import type { ReasoningPart, Role } from "../../transcript/outline.js";
+import type { Role } from "../../transcript/outline.js";
+import type { ReasoningPart } from "../../transcript/parts.js";
 
 const CALL: CallLocator = { ...CONTENT, id: ["id"], input: ["arguments"], encoding: "value" };
 const RESULT: ResultLocator = {

@@ -2,7 +2,8 @@ import type { Dialect, Format, Reader } from "../../formats/shared/format.js";
 import { someBlock } from "../../formats/shared/messages.js";
 import type { PartReader } from "../../formats/shared/part-reader.js";
 import { asObject, type JsonObject, ROOT } from "../../json/value.js";
-import { type Message, partsOf, type Row } from "../../transcript/outline.js";
+import { type Message, partsOf } from "../../transcript/outline.js";
+import type { Row } from "../../transcript/rows.js";
 import { dialect } from "./dialect.js";
 import { pi } from "./format.js";
 

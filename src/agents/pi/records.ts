@@ -1,7 +1,8 @@
 import type { Chain, Link } from "../../formats/shared/chain.js";
 import type { UsageKeys } from "../../formats/shared/usage.js";
 import type { JsonObject } from "../../json/value.js";
-import type { Message, Row } from "../../transcript/outline.js";
+import type { Message } from "../../transcript/outline.js";
+import type { Row } from "../../transcript/rows.js";
 
 export interface PiLink extends Link {
   type: unknown;

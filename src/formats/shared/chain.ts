@@ -1,5 +1,5 @@
 import { identifier } from "../../text.js";
-import type { Row } from "../../transcript/outline.js";
+import type { Row } from "../../transcript/rows.js";
 import type { PartReader } from "./part-reader.js";
 
 /** A record in a session whose conversation is a chain of parent ids. */

@@ -1,7 +1,9 @@
 import type { Change, RecordView } from "../../json/change.js";
 import { type JsonObject, ROOT } from "../../json/value.js";
 import type { ProviderName } from "../../tables/providers.js";
-import type { CallPart, Message, Part, Role, Row, Traits } from "../../transcript/outline.js";
+import type { Message, Role, Traits } from "../../transcript/outline.js";
+import type { CallPart, Part } from "../../transcript/parts.js";
+import type { Row } from "../../transcript/rows.js";
 import type { PartReader } from "./part-reader.js";
 
 /** Thrown by a format for a record that it cannot read. The message completes "malformed message: …". */

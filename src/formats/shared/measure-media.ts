@@ -3,7 +3,7 @@ import { imageDimensionsFromData } from "image-dimensions";
 import { memoised } from "../../collections.js";
 import { MIB } from "../../limits.js";
 import type { Media } from "../../transcript/locators.js";
-import type { Medium } from "../../transcript/outline.js";
+import type { Medium } from "../../transcript/parts.js";
 import { CHARS_PER_TOKEN, IMAGE_TOKENS, imageTokens } from "../../transcript/tokens.js";
 
 /** A JPEG's size may lie behind its thumbnail and colour profile. */

@@ -1,6 +1,6 @@
 import { asArray, asObject, type Path } from "../../json/value.js";
 import type { Media } from "../../transcript/locators.js";
-import type { Medium } from "../../transcript/outline.js";
+import type { Medium } from "../../transcript/parts.js";
 import { spillContents, spillName } from "../../transcript/spill-names.js";
 import { measure } from "./measure-media.js";
 

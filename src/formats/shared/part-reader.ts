@@ -10,20 +10,17 @@ import {
   type ResultLocator,
   WHOLE_MESSAGE,
 } from "../../transcript/locators.js";
+import type { Defect, Mark, Message, Role } from "../../transcript/outline.js";
 import {
   type CallPart,
   contentPath,
-  type Defect,
-  type Mark,
-  type Message,
   type Part,
   pathOf,
   type ReasoningPart,
   type ResultPart,
-  type Role,
-  type Row,
   type TextPart,
-} from "../../transcript/outline.js";
+} from "../../transcript/parts.js";
+import type { Row } from "../../transcript/rows.js";
 import { isNote, parseProseStub } from "../../transcript/stubs.js";
 import { citationsIn, sourcesIn } from "./citations.js";
 import { type Dialect, Malformed, Unread } from "./format.js";

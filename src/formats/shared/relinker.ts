@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { pushTo } from "../../collections.js";
-import type { Row } from "../../transcript/outline.js";
+import type { Row } from "../../transcript/rows.js";
 import type { Link } from "./chain.js";
 import type { SessionPlan } from "./format.js";
 

@@ -1,7 +1,7 @@
 import { asObject, asString, textOf } from "../../json/value.js";
 import { kindOfTool, TASKS } from "../../tables/tools.js";
 import { detached } from "../../text.js";
-import type { ResultPart, TaskChange } from "../../transcript/outline.js";
+import type { ResultPart, TaskChange } from "../../transcript/parts.js";
 
 // To-do tools that change one task at a time.
 

@@ -1,6 +1,6 @@
 import { type RecordView, viewFrom } from "../../json/change.js";
 import { hasLoneSurrogate } from "../../json/scan.js";
-import { pathTo, type Row, type ViewOf } from "../../transcript/outline.js";
+import { pathTo, type Row, type ViewOf } from "../../transcript/rows.js";
 import type { CountTokens } from "../../transcript/tokens.js";
 
 export interface MeasureOptions {

@@ -1,0 +1,175 @@
+import { type Path, ROOT } from "../json/value.js";
+import type { Echo } from "../tables/tools.js";
+import type { Citation, Source } from "./citations.js";
+import type { CallLocator, CopyLocator, Locator, ResultLocator } from "./locators.js";
+import type { Row, ViewOf } from "./rows.js";
+import type { Outcome, Pointing, Stub } from "./stubs.js";
+
+/** Where some JSON is: the `locator` of the message at `base` in the row, and `index` in it if the locator is a list. */
+export interface Place<Kind extends Locator = Locator> {
+  row: Row;
+  base: Path;
+  locator: Kind;
+  index: number;
+}
+
+/** An image or document that a part holds inline. */
+export interface Medium {
+  kind: "image" | "document" | "other";
+  /** As base64. */
+  chars: number;
+  /** The format that it is said to have, and the one that its bytes show. */
+  declared: string;
+  actual?: string;
+  width?: number;
+  height?: number;
+  pages?: number;
+  /** Its data is empty, or is no base64. */
+  damaged?: boolean;
+  /** From the row to its block, where text can take that block's place. */
+  path?: Path;
+  /** From the row to the value that gives its type. */
+  label?: Path;
+  /** The name of its spill file, where spills are planned. */
+  file?: string;
+}
+
+interface PartFacts {
+  tokens: number;
+  media?: readonly Medium[];
+  /** The blocks in it that a reply can cite. */
+  sources?: readonly Source[];
+  /** How many of those are markup around its content, which stays when that is replaced. */
+  framing?: number;
+  /** The other places where its content lies. They change and go with it. */
+  copies?: Place<CallLocator | ResultLocator | CopyLocator>[];
+}
+
+export interface TextPart extends Place, PartFacts {
+  kind: "text" | "media";
+  blank: boolean;
+  citations?: readonly Citation[];
+  /** A block that only marks the one before it as the end of the cached prefix. */
+  isCachePoint?: boolean;
+  /** The provider's summary. The provider drops everything before it. */
+  replacesHistory?: boolean;
+  /** Set where an earlier run left it for folded calls, a medium or a paste. */
+  stub?: Pointing;
+  /** Set where it only echoes a command that the user ran. */
+  echo?: Echo;
+  /** Reads a row again, for a budget that moves the text to the store. */
+  reread?: ViewOf;
+}
+
+export interface ReasoningPart extends Place, PartFacts {
+  kind: "reasoning";
+  /**
+   * `signed`: some models reject it after an edit before it. `bound`: what follows it needs it. `replayed`: some
+   * providers want it back with its calls.
+   */
+  binding: "free" | "signed" | "bound" | "replayed";
+  /** The model that wrote it, where its reply names one. */
+  model?: string;
+  /** Anthropic's thinking block, without its signature. */
+  unsigned?: boolean;
+  /** Written by another provider than the one that the session now goes to. */
+  foreign?: boolean;
+}
+
+/** What a call does to a to-do list that is built one task at a time. */
+export type TaskChange = { kind: "add" } | { kind: "clear" } | { kind: "update"; id: string; closes?: boolean };
+
+export interface CallPart extends Place<CallLocator>, PartFacts {
+  kind: "call";
+  id: string | undefined;
+  tool: string;
+  result: ResultPart | undefined;
+  /** Not run by the client, so it may go unanswered and is never edited. */
+  server?: boolean;
+  /** `always`: other parts refer to it. `with-siblings`: it carries the signature of its parallel calls. */
+  stays?: "always" | "with-siblings";
+  invalidArguments?: boolean;
+  /** Its input is sound, but no object. */
+  looseInput?: boolean;
+  /** Run by a provider that still wants its result back, in the same turn. */
+  needsResult?: boolean;
+  /** Paths in its input that end like a spill file's. */
+  mentions?: string[];
+  /** Set where an earlier run has moved its inputs. */
+  stub?: Pointing;
+  /** Its large values, the name of their spill file, and the input as JSON without them. */
+  movable?: { paths: Path[]; file: string; rest: string; chars: number };
+  /** The start of the file name, command or query that it acts on. */
+  target?: string;
+  /** The arguments that tell it from other calls on that target. */
+  scope?: string;
+  taskChange?: TaskChange;
+  /** Reads a row again. A fold's spill is named by its content, which no fact about a single part can tell. */
+  reread?: ViewOf;
+}
+
+export interface ResultPart extends Place<ResultLocator>, PartFacts {
+  kind: "result";
+  id: string | undefined;
+  tool: string;
+  call: CallPart | undefined;
+  chars: number;
+  /** `chars`, with Chinese, Japanese and Korean characters weighted by their cost. A limit on size applies to this. */
+  weightedChars: number;
+  lines: number;
+  images: number;
+  /** Names of the spill files that its content would get, the text's first. */
+  files: readonly string[];
+  /** How it begins and ends, where it is long enough to be evicted. */
+  ends?: [head: string, tail: string];
+  /** How many of its tokens are for its images. */
+  mediaTokens?: number;
+  /** It is one line of JSON, which its spill file has on many `lines`. */
+  isLaidOut?: boolean;
+  outcome?: Outcome;
+  /** The to-do task that it names. */
+  task?: { id: string; closes?: boolean };
+  /** It only refers the model to an earlier read of the same file. */
+  saysUnchanged?: boolean;
+  /** A block inside its content has a cache mark. */
+  holdsCacheMark?: boolean;
+  /** Set where an earlier run has replaced the content. */
+  stub?: Stub;
+  /** Has no text form, so it is never edited: tool definitions, approvals, server results. */
+  uneditable?: boolean;
+  /** It must keep its shape, which has no place for a stub. It can still go with its call. */
+  cannotBeStubbed?: boolean;
+  /** By its wording, the user refused the call or said something in reply. `holdsUserWords` is the whole test. */
+  refusal?: boolean;
+  /** The client rebuilds state from its record when it resumes, so it may be stubbed but not removed. */
+  holdsState?: boolean;
+  /** An error without content, which the provider rejects. */
+  blankError?: boolean;
+  /** More results for the same call may follow. */
+  partial?: boolean;
+  /** It only says that the real result is missing, or is still to come. */
+  provisional?: "stand-in" | "pending";
+  /** Reads its row again, for a repair that quotes it. */
+  reread?: ViewOf;
+  /** Valid without a call in this transcript. */
+  standalone?: boolean;
+}
+
+export type PointingPart = CallPart | ResultPart | TextPart;
+
+export type Part = TextPart | ReasoningPart | CallPart | ResultPart;
+
+export const copyIn = (row: Row, locator: CopyLocator): Place<CopyLocator> => ({ row, base: ROOT, locator, index: -1 });
+
+/** The place itself, and each copy of it that is sent too. */
+export function placesOf<Kind extends Locator>(part: Place<Kind> & Pick<PartFacts, "copies">): Place<Kind>[] {
+  return [part, ...((part.copies?.filter(({ locator }) => !("display" in locator)) ?? []) as Place[] as Place<Kind>[])];
+}
+
+export function pathOf({ base, locator, index }: Place): Path {
+  return index < 0 ? [...base, ...locator.path] : [...base, ...locator.path, index];
+}
+
+export const contentPath = (result: Place<ResultLocator>): Path => [...pathOf(result), ...result.locator.content];
+
+export const pointersOf = ({ stub }: PointingPart): readonly string[] => stub?.pointers ?? [];
