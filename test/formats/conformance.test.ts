@@ -27,6 +27,7 @@ const STUB_SHAPES: Record<string, object> = {
   "claude-code": { type: "tool_result", content: STUB },
   codex: { output: STUB },
   pi: { role: "toolResult", content: [{ type: "text", text: STUB }] },
+  "pi-messages": { role: "toolResult", content: [{ type: "text", text: STUB }] },
   sharegpt: { from: "observation", value: STUB },
   atif: { content: STUB },
   openhands: { content: STUB },

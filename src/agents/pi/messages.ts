@@ -6,6 +6,7 @@ import { type Message, partsOf } from "../../transcript/outline.js";
 import type { Row } from "../../transcript/rows.js";
 import { dialect } from "./dialect.js";
 import { pi } from "./format.js";
+import { NO_USAGE } from "./writer.js";
 
 const OWN_ROLES = new Set<unknown>(["toolResult", "bashExecution", "branchSummary", "compactionSummary"]);
 
@@ -17,7 +18,11 @@ const dated = (message: unknown, like: unknown): unknown => ({
 /** Each of pi's messages has a time, so an added one takes its neighbour's. */
 const bareDialect: Dialect = {
   ...dialect,
-  note: (text, role, like) => dated(dialect.note(text, role, like), like),
+  note(text, role, like) {
+    const { api, provider, model } = asObject(like);
+    const reply = role === "assistant" && { api, provider, model, usage: NO_USAGE, stopReason: "stop" };
+    return dated({ ...asObject(dialect.note(text, role, like)), ...reply }, like);
+  },
   carry: (results, like) => results.map((result) => dated(result, like)),
 };
 

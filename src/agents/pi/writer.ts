@@ -8,7 +8,7 @@ import { newestUsage, type PiLink, type PiRecords, USAGE } from "./records.js";
 const USAGE_PATH = ["message", "usage"];
 const ZEROS = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 /** pi adds up the usage of every reply, so a note from that side needs one. */
-const NO_USAGE = { ...ZEROS, totalTokens: 0, cost: { ...ZEROS, total: 0 } };
+export const NO_USAGE = { ...ZEROS, totalTokens: 0, cost: { ...ZEROS, total: 0 } };
 
 /** An edit and its target go together, and a label goes with its target. */
 function dropDependants(links: readonly PiLink[], { dropped }: SessionPlan): void {
