@@ -78,7 +78,8 @@ export function essentialsOf(messages: readonly Message[], policy: Policy): Map<
 
   const essentials = new Map<ResultPart, Essential>();
   const add = (essential: Essential, found: readonly ResultPart[]): void => {
-    for (const result of found) if (!result.stub) essentials.set(result, essential);
+    // Once instructions have been moved, their stub is what tells the agent where to read them again.
+    for (const result of found) if (!result.stub || essential === "instructions") essentials.set(result, essential);
   };
   add("instructions", [
     ...newestOfEach(ofKind("skill"), ({ target, scope }) => [`${target} ${scope}`]),
