@@ -5,6 +5,14 @@ import { shell } from "../support/faults.js";
 import { toJsonl } from "../support/files.js";
 import { CHAT, fixtureText, ORPHAN, PROMPT, Workdir } from "../support/workdir.js";
 
+function helpOf(name: string, flag: string) {
+  const program = buildProgram(() => {});
+  const written: string[] = [];
+  for (const command of program.commands) command.configureOutput({ writeOut: (text) => written.push(text) });
+  expect(() => program.parse([name, flag], { from: "user" })).toThrow(expect.objectContaining({ exitCode: 0 }));
+  return written.join("");
+}
+
 test("--version is the package's", () => {
   expect(new Workdir().ok("--version").stdout).toBe(`${manifest.version}\n`);
 });
@@ -16,7 +24,7 @@ test("no command is a usage failure that lists the commands", () => {
 });
 
 test.each(buildProgram(() => {}).commands.map((command) => command.name()))("%s -h fits one screen", (command) => {
-  const lines = new Workdir().ok([command, "-h"]).stdout.trimEnd().split("\n");
+  const lines = helpOf(command, "-h").trimEnd().split("\n");
   expect(lines[0]).toContain(`Usage: ctxwin ${command}`);
   // The prompt takes the last row.
   expect(lines.length).toBeLessThan(24);
@@ -42,7 +50,7 @@ test.each([
   const chats = ["session", "chat", "in", "train", "logs/a"].map((name) => [`${name}.jsonl`, CHAT]);
   const dir = new Workdir({ ...Object.fromEntries(chats), "broken.jsonl": toJsonl([PROMPT, ORPHAN]) });
   dir.write("pi/session.jsonl", fixtureText("formats/pi.jsonl").replace("/home/dev/tally", dir.cwd));
-  const help = dir.ok([command, "--help"]).stdout;
+  const help = helpOf(command, "--help");
   const examples = help.match(/^ {2}ctxwin .*/gm) ?? [];
   expect(examples.length).toBeGreaterThan(1);
   expect(help.split("\n").filter((line) => line.length > 80)).toEqual([]);

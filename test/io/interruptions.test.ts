@@ -44,23 +44,20 @@ describe("--in-place", () => {
     );
   });
 
-  test("after kill -9 the file is the original, or complete and restorable, and the next run works", async () => {
+  test("after kill -9 the file is the original or restorable, git ignores the spills, and the next run works", async () => {
     const states = new Set<string>();
+    let spillsLeft = 0;
     for (const { dir, signal } of atEveryCall({ signal: "SIGKILL" })) {
       expect(signal).toBe("SIGKILL");
+      const spills = dir.files().filter((name) => name.endsWith(".txt"));
+      for (const name of spills) expect(dir.files(dirname(name))).toContain(".gitignore");
+      spillsLeft += spills.length;
       states.add(await stateOf(dir));
       await run("compact", dir.path("a.jsonl"), { to: "in-place" });
       expect(await stateOf(dir)).toBe("complete");
     }
     expect([...states]).toEqual(["original", "complete"]);
-  });
-
-  test("after kill -9 git ignores the spills that are left", () => {
-    const left = [...atEveryCall({ signal: "SIGKILL" })].flatMap(({ dir }) =>
-      dir.files().flatMap((name) => (name.endsWith(".txt") ? [dir.files(dirname(name))] : [])),
-    );
-    expect(left.length).toBeGreaterThan(0);
-    expect(left.filter((names) => !names.includes(".gitignore"))).toEqual([]);
+    expect(spillsLeft).toBeGreaterThan(0);
   });
 
   test("Ctrl-C leaves no temp file either", async () => {

@@ -57,8 +57,8 @@ test("a write that fails halfway gives the usual message, and leaves nothing", (
   const dir = withSession();
   const { status, stderr } = shell(dir, "ulimit -f 500; ctxwin compact a.jsonl --in-place");
   expect(stderr).toMatch(/^ctxwin: a.jsonl: cannot write .*: file too large.*\n$/);
-  expect({ status, files: contents(dir) }).toEqual({ status: 2, files: [`a.jsonl ${digestOf(SESSION)}`] });
-  expect(dir.list()).toEqual(["a.jsonl"]);
+  expect({ status, files: dir.list() }).toEqual({ status: 2, files: ["a.jsonl"] });
+  expect(digestOf(dir.path("a.jsonl"))).toBe(digestOf(SESSION));
 });
 
 test.each(["a new", "an existing"])("Ctrl-C while writing to %s store leaves no temp file", async (store) => {

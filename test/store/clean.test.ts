@@ -2,47 +2,57 @@ import { mkdirSync, renameSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { spillName } from "../../src/transcript/spill-names.js";
 import { runWith } from "../support/faults.js";
+import { restored } from "../support/promises.js";
 import { run } from "../support/run.js";
 import { CHAT, chatOf, exchange, STORE, Workdir } from "../support/workdir.js";
 
 const [OLD, SHARED] = ["old\n".repeat(99), "shared\n".repeat(99)];
 
+async function compact(dir: Workdir, name: string, keepLast = 0, pointerPrefix?: string) {
+  const report = await run("compact", dir.path(name), {
+    to: "in-place",
+    policy: { prune: { keepLast } },
+    pointerPrefix,
+  });
+  expect(report.error ?? report.status).toBe("ok");
+}
+
 /** A run of 40 days ago and one of today, which share a spill. */
-function twoRuns() {
+async function twoRuns() {
   const dir = new Workdir({
     "old.jsonl": chatOf(exchange("a", OLD), exchange("b", SHARED)),
     "new.jsonl": chatOf(exchange("c", SHARED)),
   });
-  dir.ok("compact old.jsonl --in-place --keep-last 0");
+  await compact(dir, "old.jsonl");
   const earlier = dir.files();
-  dir.ok("compact new.jsonl --in-place --keep-last 0");
+  await compact(dir, "new.jsonl");
   for (const name of earlier) dir.age(name, 40);
   return dir;
 }
 
-test("removes old undo records, and the spills that no newer run uses", () => {
-  const dir = twoRuns();
+test("removes old undo records, and the spills that no newer run uses", async () => {
+  const dir = await twoRuns();
   const before = dir.bytes();
   const { stores } = JSON.parse(dir.ok("clean --older-than 30d --json").stdout);
   expect(stores).toEqual([
     { store: dir.path(STORE), undoRecords: 1, spills: 1, bytes: before - dir.bytes(), referencedBy: 1 },
   ]);
   expect(dir.files(STORE).filter((name) => name.endsWith(".txt"))).toEqual([spillName(SHARED, "txt")]);
-  expect(dir.ok("restore new.jsonl").stdout).toBe(chatOf(exchange("c", SHARED)));
+  expect(await restored(dir.path("new.jsonl"))).toBe(chatOf(exchange("c", SHARED)));
 });
 
-test.each(["/mnt/store/", "store:"])("keeps a spill behind an earlier pointer with the prefix %s", (prefix) => {
+test.each(["/mnt/store/", "store:"])("keeps a spill behind an earlier pointer with the prefix %s", async (prefix) => {
   const dir = new Workdir({ "a.jsonl": chatOf(exchange("a", OLD), exchange("b", SHARED)) });
-  dir.ok(`compact a.jsonl --in-place --keep-last 1 --pointer-prefix ${prefix}`);
+  await compact(dir, "a.jsonl", 1, prefix);
   for (const name of dir.files()) dir.age(name, 40);
-  dir.ok(`compact a.jsonl --in-place --keep-last 0 --pointer-prefix ${prefix}`);
+  await compact(dir, "a.jsonl", 0, prefix);
   dir.ok("clean --older-than 30d");
   expect(dir.files(STORE)).toContain(spillName(OLD, "txt"));
   dir.ok("validate a.jsonl --rule missing-spill=error");
 });
 
-test("--dry-run only tells", () => {
-  const dir = twoRuns();
+test("--dry-run only tells", async () => {
+  const dir = await twoRuns();
   const before = dir.snapshot();
   expect(dir.ok("clean --older-than 30d --dry-run").stdout).toMatch(/^Would remove 1 undo record and 1 spill file /);
   expect(dir.snapshot()).toEqual(before);
@@ -62,7 +72,7 @@ test("finds the stores below a folder, and what killed runs left there long ago"
   ]);
 });
 
-test("spares the user's own files in a folder that served as a store", () => {
+test("keeps the user's own files in a folder that served as a store", () => {
   const dir = new Workdir({ "a.jsonl": CHAT, "assets/.gitignore": "tmp", "assets/0123456789abcdef.png": "mine" });
   dir.ok("compact a.jsonl --in-place --spill-dir assets");
   for (const name of dir.files()) dir.age(name, 2);
@@ -83,8 +93,8 @@ test.each([
   new Workdir({ "a.jsonl": CHAT }).refuses(args, message);
 });
 
-test("a damaged newer record keeps the spills, and says so, but old records go", () => {
-  const dir = twoRuns();
+test("a damaged newer record keeps the spills, and says so, but old records go", async () => {
+  const dir = await twoRuns();
   const damaged = `${STORE}/undo/1-${"0".repeat(16)}-${"0".repeat(16)}.undo`;
   dir.write(damaged, "torn");
   const { stdout, stderr } = dir.ok("clean --older-than 30d");
@@ -101,8 +111,8 @@ test("finds a store behind links, once", () => {
   expect(dir.files("disk")).toEqual([".gitignore"]);
 });
 
-test("puts back what a killed clean had set aside", () => {
-  const dir = twoRuns();
+test("puts back what a killed clean had set aside", async () => {
+  const dir = await twoRuns();
   const spill = `${STORE}/${spillName(SHARED, "txt")}`;
   renameSync(dir.path(spill), dir.path(`${spill}.0123abcd.ctxwin-aside`));
   dir.ok("clean --older-than 30d");

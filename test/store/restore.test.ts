@@ -5,68 +5,83 @@ import { memorySource } from "../../src/io/source.js";
 import { findRun } from "../../src/store/find-run.js";
 import { UndoIndex } from "../../src/store/undo-index.js";
 import { fixture, toJsonl } from "../support/files.js";
+import { restored } from "../support/promises.js";
+import { type RunOptions, run } from "../support/run.js";
 import { CHAT, chatOf, exchange, fixtureText, PROMPT, STORE, Workdir } from "../support/workdir.js";
 
 const TURN = toJsonl([PROMPT]);
 
-function compacted(original = CHAT) {
+async function inPlace(dir: Workdir, command: "compact" | "repair" | "restore", options: RunOptions = {}) {
+  const report = await run(command, dir.path("a.jsonl"), { to: "in-place", ...options });
+  expect(report.error ?? report.status).toBe("ok");
+}
+
+async function expectRefusal(dir: Workdir, message: string) {
+  const before = dir.snapshot();
+  const report = await run("restore", dir.path("a.jsonl"), { to: "in-place" });
+  expect(report).toMatchObject({ status: "failed", error: expect.stringContaining(message) });
+  expect(report.error).not.toContain("\n");
+  expect(dir.snapshot()).toEqual(before);
+}
+
+async function compacted(original = CHAT) {
   const dir = new Workdir({ "a.jsonl": original });
-  dir.ok("compact a.jsonl --in-place");
+  await inPlace(dir, "compact");
   return { dir, record: dir.files().find((name) => name.endsWith(".undo")) ?? "" };
 }
 
-test("repeated runs are undone one at a time", () => {
-  const { dir } = compacted();
+test("repeated runs are undone one at a time", async () => {
+  const { dir } = await compacted();
   const once = dir.read("a.jsonl");
-  dir.ok("compact a.jsonl --in-place --max-messages 4");
+  await inPlace(dir, "compact", { policy: { window: { maxMessages: 4 } } });
   for (const earlier of [once, CHAT]) {
-    dir.ok("restore a.jsonl --in-place");
+    await inPlace(dir, "restore");
     expect(dir.read("a.jsonl")).toBe(earlier);
   }
-  dir.refuses("restore a.jsonl --in-place", "no undo record matches");
+  await expectRefusal(dir, "no undo record matches");
 });
 
-test("a file is matched by content: moved, renamed or piped", () => {
-  const { dir } = compacted();
+test("a file is matched by content: moved, renamed or piped", async () => {
+  const { dir } = await compacted();
   dir.write("elsewhere/b.jsonl", dir.read("a.jsonl"));
   expect(dir.ok("restore elsewhere/b.jsonl").stdout).toBe(CHAT);
   expect(dir.ok("restore", { input: dir.read("a.jsonl") }).stdout).toBe(CHAT);
 });
 
-test("lines appended between and after runs are kept", () => {
-  const { dir } = compacted();
+test("lines appended between and after runs are kept", async () => {
+  const { dir } = await compacted();
   dir.write("a.jsonl", dir.read("a.jsonl") + TURN);
-  dir.ok("compact a.jsonl --in-place --keep-last 1");
+  await inPlace(dir, "compact", { policy: { prune: { keepLast: 1 } } });
   dir.write("a.jsonl", dir.read("a.jsonl") + TURN);
-  dir.ok("restore a.jsonl --in-place");
-  expect(dir.ok("restore a.jsonl").stdout).toBe(CHAT + TURN + TURN);
+  await inPlace(dir, "restore");
+  expect(await restored(dir.path("a.jsonl"))).toBe(CHAT + TURN + TURN);
 });
 
-test.each(["", "\n", "\r\n"])("a line appended after %j to an output without a final newline is kept", (gap) => {
-  const { dir } = compacted(CHAT.trimEnd());
+test.each(["", "\n", "\r\n"])("a line appended after %j to an output without a final newline is kept", async (gap) => {
+  const { dir } = await compacted(CHAT.trimEnd());
   dir.write("a.jsonl", dir.read("a.jsonl") + gap + TURN);
-  expect(dir.ok("restore a.jsonl").stdout).toBe(CHAT.trimEnd() + (gap || "\n") + TURN);
+  expect(await restored(dir.path("a.jsonl"))).toBe(CHAT.trimEnd() + (gap || "\n") + TURN);
 });
 
-test.each([" ", "\t ", "\n  ", " ".repeat(99)])("a line appended to an output that ends in %j is kept", (end) => {
-  const { dir } = compacted(CHAT.trimEnd() + end);
+test.each([" ", "\t ", "\n  ", " ".repeat(99)])("a line appended to an output that ends in %j is kept", async (end) => {
+  const { dir } = await compacted(CHAT.trimEnd() + end);
   dir.write("a.jsonl", dir.read("a.jsonl") + TURN);
-  expect(dir.ok("restore a.jsonl").stdout).toBe(`${CHAT.trimEnd()}${end}\n${TURN}`);
+  expect(await restored(dir.path("a.jsonl"))).toBe(`${CHAT.trimEnd()}${end}\n${TURN}`);
 });
 
-test("a repair that dropped a torn last line is undone once only", () => {
+test("a repair that dropped a torn last line is undone once only", async () => {
   const dir = new Workdir({ "a.jsonl": `${CHAT}{"role":` });
-  dir.ok("repair a.jsonl --in-place");
-  dir.ok("restore a.jsonl --in-place");
+  await inPlace(dir, "repair");
+  await inPlace(dir, "restore");
   expect(dir.read("a.jsonl")).toBe(`${CHAT}{"role":`);
-  dir.refuses("restore a.jsonl --in-place", "already the original");
+  await expectRefusal(dir, "already the original");
 });
 
-test("a file that needed --from comes back without it", () => {
+test("a file that needed --from comes back without it", async () => {
   const mixed = `${CHAT}{"role":"user","content":[{"type":"input_text","text":"Go on."}]}\n`;
   const dir = new Workdir({ "a.jsonl": mixed });
-  dir.ok("compact a.jsonl --in-place --from openai-chat --keep-last 1");
-  expect(dir.ok("restore a.jsonl").stdout).toBe(mixed);
+  await inPlace(dir, "compact", { from: "openai-chat", policy: { prune: { keepLast: 1 } } });
+  expect(await restored(dir.path("a.jsonl"))).toBe(mixed);
 });
 
 test("of two inputs with one output the recorded path wins, and a tie is refused", () => {
@@ -96,7 +111,7 @@ test("a dataset that was compacted in pieces, through pipes, comes back whole", 
 });
 
 test("a store is listed once, however many files are looked up", async () => {
-  const { dir, record } = compacted();
+  const { dir, record } = await compacted();
   const indexes = [new UndoIndex(dir.path(STORE))];
   const find = (tail: string) => {
     const source = memorySource(Buffer.from(dir.read("a.jsonl") + tail));
@@ -107,24 +122,24 @@ test("a store is listed once, however many files are looked up", async () => {
   expect(await find(TURN)).toMatchObject({ run: { record: dir.path(record) } });
 });
 
-test("a walk skips files that were never compacted", () => {
-  const { dir } = compacted();
+test("a walk skips files that were never compacted", async () => {
+  const { dir } = await compacted();
   dir.write("b.jsonl", TURN);
   expect(dir.report("restore . --in-place").report.total).toMatchObject({ ok: 1, skipped: 1, failed: 0 });
   expect(dir.read("a.jsonl")).toBe(CHAT);
 });
 
 describe("refuses, and says why", () => {
-  test("a missing record", () => {
-    const { dir, record } = compacted();
+  test("a missing record", async () => {
+    const { dir, record } = await compacted();
     rmSync(dir.path(record));
     dir.refuses("restore a.jsonl --in-place", /no undo record matches.*--spill-dir/);
   });
 
-  test("an edited file", () => {
-    const { dir } = compacted();
+  test("an edited file", async () => {
+    const { dir } = await compacted();
     dir.write("a.jsonl", dir.read("a.jsonl").replace("coding", "CODING"));
-    dir.refuses("restore a.jsonl --in-place", "edited since");
+    await expectRefusal(dir, "edited since");
   });
 
   test.each<[string, (record: string) => string, string]>([
@@ -134,10 +149,10 @@ describe("refuses, and says why", () => {
     ["half its length", (record) => record.slice(0, record.length / 2), "altered or cut short"],
     ["nothing in it", () => "", "altered or cut short"],
     ["a later version", (record) => record.replace("undo 2", "undo 3"), "from a newer ctxwin"],
-  ])("a record with %s", (_, alter, message) => {
-    const { dir, record } = compacted();
+  ])("a record with %s", async (_, alter, message) => {
+    const { dir, record } = await compacted();
     dir.write(record, Buffer.from(alter(readFileSync(dir.path(record), "latin1")), "latin1"));
-    dir.refuses("restore a.jsonl --in-place", message);
+    await expectRefusal(dir, message);
   });
 });
 
@@ -164,9 +179,9 @@ describe("what version 1 stored", () => {
   });
 });
 
-test("the report says when an earlier run is left to undo", () => {
-  const { dir } = compacted();
-  dir.ok("compact a.jsonl --in-place --max-messages 4");
+test("the report says when an earlier run is left to undo", async () => {
+  const { dir } = await compacted();
+  await inPlace(dir, "compact", { policy: { window: { maxMessages: 4 } } });
   const saysSo = () => dir.ok("restore a.jsonl --in-place").stdout.includes("An earlier run can be undone too");
   expect([saysSo(), saysSo()]).toEqual([true, false]);
 });

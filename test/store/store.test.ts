@@ -2,13 +2,22 @@ import { chmodSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:f
 import { describe, expect, test } from "vitest";
 import { spillName } from "../../src/transcript/spill-names.js";
 import { asUser, isRoot } from "../support/faults.js";
-import { run } from "../support/run.js";
+import { restored } from "../support/promises.js";
+import { type RunOptions, run } from "../support/run.js";
 import { CHAT, chatOf, exchange, STORE, Workdir } from "../support/workdir.js";
 
 const TEXT = "one line of output\n".repeat(50);
 const NAME = spillName(TEXT, "txt");
 const SMALL = chatOf(exchange("a", TEXT));
+const PRUNE = { policy: { prune: { keepLast: 0 } } };
 const pointerIn = (text: string) => /moved to (\S+?)\]/.exec(text)?.[1] ?? "";
+
+async function compact(dir: Workdir, from: string, to: string, options: RunOptions = {}) {
+  const place = to === from ? "in-place" : dir.path(to);
+  const report = await run("compact", dir.path(from), { to: place, ...options });
+  expect(report.error ?? report.status).toBe("ok");
+  return report;
+}
 
 describe("spills", () => {
   test("equal results are stored once, across runs that share a store", () => {
@@ -35,10 +44,10 @@ describe("spills", () => {
     expect(dir.list()).not.toContain(".gitignore");
   });
 
-  test("a run that repeats an earlier one reports that it added nothing", () => {
+  test("a run that repeats an earlier one reports that it added nothing", async () => {
     const dir = new Workdir({ "a.jsonl": CHAT });
-    dir.ok("compact a.jsonl -o b.jsonl");
-    expect(dir.report("compact a.jsonl -o b.jsonl").file).toMatchObject({ storeBytes: 0, diskBytes: 0 });
+    await compact(dir, "a.jsonl", "b.jsonl");
+    expect(await compact(dir, "a.jsonl", "b.jsonl")).toMatchObject({ storeBytes: 0, diskBytes: 0 });
   });
 
   test("all that is written is as private as the input", () => {
@@ -76,10 +85,10 @@ describe("pointers", () => {
     expect(pointerIn(stdout)).toBe(`/mnt/spills/${NAME}`);
   });
 
-  test("keep working after compacting into another folder", () => {
+  test("keep working after compacting into another folder", async () => {
     const dir = new Workdir({ "one/a.jsonl": SMALL });
-    dir.ok("compact one/a.jsonl --in-place --keep-last 0");
-    dir.ok("compact one/a.jsonl -o two/a.jsonl");
+    await compact(dir, "one/a.jsonl", "one/a.jsonl", PRUNE);
+    await compact(dir, "one/a.jsonl", "two/a.jsonl");
     rmSync(dir.path("one"), { recursive: true });
     expect(dir.read(`two/${pointerIn(dir.read("two/a.jsonl"))}`)).toBe(TEXT);
   });
@@ -92,14 +101,14 @@ describe("pointers", () => {
     expect(pointerIn(dir.read("out/a.jsonl"))).toBe(`../../kept/${NAME}`);
   });
 
-  test("one whose spill is gone is a warning, and restore does without it", () => {
+  test("one whose spill is gone is a warning, and restore does without it", async () => {
     const dir = new Workdir({ "a.jsonl": SMALL });
-    dir.ok("compact a.jsonl --in-place --keep-last 0");
+    await compact(dir, "a.jsonl", "a.jsonl", PRUNE);
     rmSync(dir.path(`${STORE}/${NAME}`));
-    expect(dir.report("validate a.jsonl").file?.findings).toMatchObject([
+    expect((await run("validate", dir.path("a.jsonl"))).findings).toMatchObject([
       { rule: "missing-spill", severity: "warning" },
     ]);
-    expect(dir.ok("restore a.jsonl").stdout).toBe(SMALL);
+    expect(await restored(dir.path("a.jsonl"))).toBe(SMALL);
   });
 });
 
@@ -108,17 +117,17 @@ describe("hostile text", () => {
     ["../", "../../escaped"],
     ["control characters", "a\u0000\u001b[2J\n"],
     ["2 KB", "x".repeat(2048)],
-  ])("an id and a tool name with %s shape no path and no long pointer", (_, name) => {
+  ])("an id and a tool name with %s shape no path and no long pointer", async (_, name) => {
     const chat = chatOf(exchange(name, TEXT.repeat(20), name));
     const dir = new Workdir({ "x/y/a.jsonl": chat });
-    dir.ok("compact x/y/a.jsonl --in-place --evict-over 1k");
+    await compact(dir, "x/y/a.jsonl", "x/y/a.jsonl", { policy: { evict: { tokenLimit: 1000 } } });
     expect(dir.files().filter((path) => !path.endsWith(".undo"))).toEqual([
       "x/y/a.jsonl",
       `x/y/${STORE}/.gitignore`,
       `x/y/${STORE}/${spillName(TEXT.repeat(20), "txt")}`,
     ]);
     expect(JSON.parse(dir.read("x/y/a.jsonl").split("\n")[2] ?? "").content.length).toBeLessThan(2200);
-    expect(dir.ok("restore x/y/a.jsonl").stdout).toBe(chat);
+    expect(await restored(dir.path("x/y/a.jsonl"))).toBe(chat);
   });
 
   test("a pointer never brings in a file from outside the store", () => {

@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { renameSync, rmSync, symlinkSync } from "node:fs";
 import { brotliCompressSync, gzipSync } from "node:zlib";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
+import { clean } from "../../src/cli/clean.js";
 import { CODEX_DAY, homeWithSessions } from "../sessions/home.js";
 import { runWith } from "../support/faults.js";
 import { toJsonl } from "../support/files.js";
@@ -27,6 +28,17 @@ function move(dir: Workdir, to: string, change: (text: string) => string | Buffe
 
 const removedBy = (dir: Workdir, args = "logs --unreferenced") =>
   JSON.parse(dir.ok(`clean ${args} --json`).stdout).stores[0];
+
+async function expectAllKept(dir: Workdir, place = "logs") {
+  // What was written in this very millisecond would stay for being new.
+  const store = "logs/large_tool_results";
+  for (const name of dir.files(store)) dir.age(`${store}/${name}`, 1);
+  const before = dir.files(store);
+  expect(before).toContainEqual(expect.stringMatching(/\.undo$/));
+  const stderr = vi.spyOn(process.stderr, "write").mockReturnValue(true);
+  await clean(dir.path(place), { unreferenced: true, quiet: true }).finally(() => stderr.mockRestore());
+  expect(dir.files(store)).toEqual(before);
+}
 
 test.each<[string, (dir: Workdir) => unknown]>([
   ["deleted", (dir) => rmSync(dir.path(A))],
@@ -57,8 +69,7 @@ test.each<[string, (dir: Workdir) => unknown]>([
 ])("keeps it for one that was %s", async (_, change) => {
   const dir = await compacted();
   await change(dir);
-  for (const place of ["logs", "logs/large_tool_results"])
-    expect(removedBy(dir, `${place} --unreferenced`)).toMatchObject({ bytes: 0 });
+  for (const place of ["logs", "logs/large_tool_results"]) await expectAllKept(dir, place);
 });
 
 describe("keeps the record of a run without spills, if its output", () => {
@@ -94,7 +105,7 @@ describe("keeps the record of a run without spills, if its output", () => {
     const dir = new Workdir({ [A]: ORIGINAL });
     await run("compact", dir.path(A), { to: "in-place", policy: { prune: { keepLast: 0 }, spills: false } });
     change(dir);
-    expect(removedBy(dir)).toMatchObject({ bytes: 0 });
+    await expectAllKept(dir);
   });
 });
 
@@ -146,7 +157,7 @@ test("keeps it for a session that Codex has archived", () => {
   expect(dir.ok(`clean ${CODEX_DAY} --unreferenced`, home).stdout).toContain("Removed 0 undo records and 0 spill");
 });
 
-test("spares a run that is in progress, at whichever step", async () => {
+test("keeps the files of a run that is in progress, at whichever step", async () => {
   for (let at = 1; ; at++) {
     const dir = await compacted();
     const rival = ["clean", "logs", "--unreferenced"];
