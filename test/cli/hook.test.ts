@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { expect, onTestFinished, test } from "vitest";
-import { homeWithSessions, IDS } from "../sessions/home.js";
+import { homeWithSessions, IDS } from "../agents/home.js";
 import { Workdir } from "../support/workdir.js";
 
 function ended(fields: object = {}) {

@@ -3,7 +3,7 @@ import { renameSync, rmSync, symlinkSync } from "node:fs";
 import { brotliCompressSync, gzipSync } from "node:zlib";
 import { describe, expect, test, vi } from "vitest";
 import { clean } from "../../src/cli/clean.js";
-import { CODEX_DAY, homeWithSessions } from "../sessions/home.js";
+import { CODEX_DAY, homeWithSessions } from "../agents/home.js";
 import { runWith } from "../support/faults.js";
 import { toJsonl } from "../support/files.js";
 import { run } from "../support/run.js";
