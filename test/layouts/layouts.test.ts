@@ -15,6 +15,8 @@ import { compacted, LONG, once, result, say, sketch, step, user } from "../suppo
 import { Workdir } from "../support/workdir.js";
 
 const POLICY: PolicyOptions = {
+  // Several conversations in one file would otherwise be taken for training rows, which are cut by other rules.
+  dataset: false,
   prune: { keepLast: 1, tools: { shell: { keepLast: 0, mode: "remove" } } },
   window: { maxMessages: 9 },
 };
@@ -89,6 +91,22 @@ describe("competing lists", () => {
     expect(stubsIn((await keepsPromises(toDocument({ samples }), PRUNE)).output)).toBe(2);
   });
 
+  test("samples of one prompt are no snapshots, though each is longer than the last", async () => {
+    const samples = [chat("a"), [user("Ask a."), ...step("b", LONG), ...step("c", LONG), say("Done.")]];
+    const text = toDocument({ samples: samples.map((messages) => ({ messages })) });
+    expect(stubsIn((await once("compact", text, { policy: PRUNE })).output)).toBe(3);
+  });
+
+  test("a list of one message does not compete", async () => {
+    const { report } = await once("compact", toDocument({ run: chat("a"), expected: [say("Another answer.")] }));
+    expect([report.status, report.messagesAt]).toEqual(["ok", "run"]);
+  });
+
+  test("a list holds messages if half of its members are", async () => {
+    const events = chat("a").flatMap((message, at) => [{ tick: at }, message]);
+    expect((await once("compact", toDocument({ events }))).report.messagesAt).toBe("events");
+  });
+
   test.each([
     ["trajectory", { trajectory: chat("a") }],
     ["input,output", { output: chat("a").slice(1) }],
@@ -129,7 +147,7 @@ describe("--group-by", () => {
     ["bare messages", bare, "session_id"],
     ["envelopes", lines((message, id) => ({ meta: { id }, message })), "meta.id"],
   ])("separates %s, and a new note joins its own conversation", async (_, text, groupBy) => {
-    const policy: PolicyOptions = { prune: { keepLast: 0, mode: "remove" } };
+    const policy: PolicyOptions = { prune: { keepLast: 0, mode: "remove" }, dataset: false };
     const { report, output = "" } = await keepsPromises(text, { ...policy, groupBy });
     expect([report.conversations, report.findings]).toEqual([2, []]);
     const records = output
@@ -161,6 +179,11 @@ describe("an array of conversations", () => {
     expect(stubsIn(dir.read("out.json"))).toBe(130);
   });
 
+  test("must be all that the file holds", async () => {
+    const { report } = await once("compact", `${toDocument(members)}\nmore`);
+    expect(report.findings).toMatchObject([{ message: "the JSON array is followed by more text" }]);
+  });
+
   test("may have a run that failed before its first message", async () => {
     const text = toDocument([{ error: "timeout", traj: [] }, ...members]);
     expect(stubsIn((await keepsPromises(text, PRUNE)).output)).toBe(3);
@@ -183,4 +206,27 @@ test("a walk takes .traj files", () => {
   expect(dir.ok("validate runs").stdout).toContain("history");
   dir.ok("compact runs --in-place --keep-last 0");
   expect(stubsIn(dir.read("runs/one.traj"))).toBe(1);
+});
+
+test.each([
+  ["", "the last line is torn"],
+  ["\n", "the last line is torn"],
+  [`\n${toJsonl([say("Done.")])}`, "not valid JSON"],
+])("half a line that is followed by %j is reported as: %s", async (rest, message) => {
+  const { report } = await once("compact", `${toJsonl([user("Go.")])}{"role":${rest}`);
+  expect(report.findings).toMatchObject([{ line: 2, message: expect.stringMatching(`^${message}`) }]);
+});
+
+test("a column may leave out the system message", async () => {
+  const messages = [{ role: "system", content: "Be brief." }, user("Q"), say("A"), user("Q"), say("A")];
+  const text = toJsonl([{ messages, loss_mask: [0, 1, 0, 1] }]);
+  expect((await once("compact", text, { policy: { window: { maxMessages: 2 } } })).output).toBe(text);
+});
+
+test("a result may lack its call where `conversation` is a provider's id, but not where it is the list", async () => {
+  const list = [{ type: "function_call_output", call_id: "lost", output: "1" }, user("Go on.")];
+  const rulesIn = async (row: object) =>
+    (await once("compact", toJsonl([row]))).report.findings.map(({ rule }) => rule);
+  expect(await rulesIn({ conversation: "conv_1", input: list })).toEqual([]);
+  expect(await rulesIn({ conversation: list })).toContain("orphan-result");
 });

@@ -108,6 +108,14 @@ test("dearer cache reads bring cuts sooner, and step keeps them apart", async ()
   expect(await count({ step: 50 })).toEqual([49, 99]);
 });
 
+test("large arguments bring on a cut by themselves, where the policy moves them", async () => {
+  const whole = history(0).concat(Array.from({ length: 40 }, (_, step) => round(step, 1)).flat());
+  for (const message of whole.filter(({ role }) => role === "assistant"))
+    blocks(message)[1].input = { content: log("file", 200) };
+  const { report } = await compactor({ pruneInputs: true }).compact(whole);
+  expect(report.passes.map(({ name }) => name)).toContain("inputs");
+});
+
 describe("what it remembers changes no output", () => {
   const edits: Record<string, (messages: Message[]) => unknown> = {
     "a rewind": (messages) => messages.splice(61),

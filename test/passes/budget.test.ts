@@ -44,6 +44,8 @@ describe.each(["openai-chat", "anthropic", "claude-code", "codex"])("%s", (forma
       const ids = idsOf(parseRecords(output), "call").join("").replaceAll("c", "");
       states.push([left(output, /\d(?= output)/g), left(output, /\d(?= input)/g), ids].join("/"));
       expect(output).toContain("Fix the bug.");
+      if (format === "openai-chat")
+        expect((await fit(text, report.after.tokens)).output, "a budget that is met exactly").toBe(output);
       if (ids !== "01234") expect(output).not.toContain("thought");
     }
     expect([...new Set(states)]).toEqual([
@@ -106,4 +108,20 @@ test("a result that the model has not seen becomes a preview only where nothing 
   expect((await fit(text, 5008)).output).not.toContain("--- head ---");
   expect((await fit(text, 1000)).output).toMatch(/Looking.*--- head ---/s);
   expect((await fit(text, 1000, { evict: { tokenLimit: 20_000 } })).report.status).toBe("invalid");
+});
+
+test("the smallest size that is named is never above the present one", async () => {
+  for (let turns = 1; turns <= 15; turns++) {
+    const talk = Array.from({ length: turns }, () => [user("more"), say("fine")]).flat();
+    const { report } = await fit(toJsonl(talk), 1);
+    expect(Number(/reach is (\d+)/.exec(report.findings[0].message)?.[1])).toBeLessThanOrEqual(report.before.tokens);
+  }
+});
+
+test("fold: false keeps a budget from folding", async () => {
+  const text = toJsonl(render("openai-chat", toolLoop(30)));
+  const [usual, unfolded] = [await fit(text, 400), await fit(text, 400, { fold: false })];
+  expect([usual.report.status, unfolded.report.status]).toEqual(["ok", "ok"]);
+  const folds = ({ report }: typeof usual) => report.passes.some(({ name }) => name === "fold");
+  expect([folds(usual), folds(unfolded)]).toEqual([true, false]);
 });

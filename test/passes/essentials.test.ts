@@ -163,6 +163,24 @@ describe("a budget that drops turns", () => {
     expect(report.warnings).toEqual([expect.stringContaining("moved 1 of the loaded skills")]);
   });
 
+  test("moves the largest skill first", async () => {
+    const skills: Step[] = [
+      ["skill", { name: "small" }, STAYS],
+      ["skill", { name: "large" }, words("LARGE").repeat(4)],
+    ];
+    const { seen } = await settled(longAgo(skills), { budget: 500 });
+    expect(seen.match(/STAYS|LARGE/g)).toEqual(["STAYS"]);
+  });
+
+  test("keeps the reasoning that is sent back with an answered question", async () => {
+    const messages = longAgo([["ask_user", {}, STAYS]]).map((message) =>
+      JSON.stringify(message).includes("ask_user") ? { ...message, reasoning_content: "THOUGHT" } : message,
+    );
+    const { seen } = await settled(messages, { budget: 700, reasoning: "keep" });
+    expect(seen).not.toContain("prose 1.");
+    expect(seen).toMatch(/THOUGHT.*STAYS/);
+  });
+
   test("fails rather than lose an answer", async () => {
     await expect(settled(longAgo([["clarify", {}, STAYS.repeat(4)]]), { budget: 500 })).rejects.toThrow("cannot fit");
   });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { validate } from "../../src/index.js";
-import { toJsonl } from "../support/files.js";
+import { fixture, readJsonl, toJsonl } from "../support/files.js";
 import { toDocument } from "../support/layouts.js";
 import { once, say, step, user } from "../support/sketch.js";
 
@@ -47,4 +47,14 @@ test.each<[string, object[]]>([
   ],
 ])("%s does not split a conversation", async (_, records) => {
   expect(await reportOn(toJsonl(records))).toMatchObject({ status: "ok", conversations: 1 });
+});
+
+test("a session's records are read apart only where its ids take turns", async () => {
+  const records = readJsonl(fixture("variants/claude-code-stream.jsonl"));
+  const own = (record: object, id: string) =>
+    bare(JSON.parse(JSON.stringify(record).replace(/"(?:uuid|id|tool_use_id)":"/g, `$&${id}`)), id);
+  const mixed = records.flatMap((record) => [own(record, "ann"), own(record, "bob")]);
+  const resumed = records.map((record, at) => bare(record, at < records.length / 2 ? "ann" : "bob"));
+  expect(await reportOn(toJsonl(mixed))).toMatchObject({ status: "ok", conversations: 2 });
+  expect(await reportOn(toJsonl(resumed))).toMatchObject({ status: "ok", conversations: 1 });
 });

@@ -1,11 +1,13 @@
 import { mkdirSync, renameSync, symlinkSync } from "node:fs";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
+import { cleanStore } from "../../src/store/clean.js";
 import { spillName } from "../../src/transcript/spill-names.js";
 import { runWith } from "../support/faults.js";
 import { restored } from "../support/promises.js";
 import { run } from "../support/run.js";
 import { CHAT, chatOf, exchange, STORE, Workdir } from "../support/workdir.js";
 
+const DAY = 86_400_000;
 const [OLD, SHARED] = ["old\n".repeat(99), "shared\n".repeat(99)];
 
 async function compact(dir: Workdir, name: string, keepLast = 0, pointerPrefix?: string) {
@@ -56,6 +58,27 @@ test("--dry-run only tells", async () => {
   const before = dir.snapshot();
   expect(dir.ok("clean --older-than 30d --dry-run").stdout).toMatch(/^Would remove 1 undo record and 1 spill file /);
   expect(dir.snapshot()).toEqual(before);
+});
+
+test.each([true, false])("a new spill that no record lists yet stays (dry run: %s)", async (dryRun) => {
+  const dir = new Workdir({ [`${STORE}/${spillName(SHARED, "txt")}`]: SHARED });
+  expect((await cleanStore(dir.path(STORE), Date.now() - DAY, dryRun)).removed).toEqual([]);
+});
+
+test("an old spill stays if a run that uses it ends while clean is deciding", async () => {
+  const dir = new Workdir({ "a.jsonl": chatOf(exchange("a", OLD)) });
+  await compact(dir, "a.jsonl");
+  const spill = spillName(OLD, "txt");
+  dir.age(`${STORE}/${spill}`, 40);
+  renameSync(dir.path(`${STORE}/undo`), dir.path("unpublished"));
+  const spills = new Set<string>();
+  // `clean` asks this after it has read the records.
+  vi.spyOn(spills, "has").mockImplementationOnce(() => {
+    renameSync(dir.path("unpublished"), dir.path(`${STORE}/undo`));
+    return true;
+  });
+  await cleanStore(dir.path(STORE), Date.now() - DAY, false, { records: new Set(), spills });
+  expect(dir.list(STORE)).toEqual(expect.arrayContaining([spill, "undo"]));
 });
 
 test("finds the stores below a folder, and what killed runs left there long ago", () => {

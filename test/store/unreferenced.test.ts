@@ -3,6 +3,8 @@ import { renameSync, rmSync, symlinkSync } from "node:fs";
 import { brotliCompressSync, gzipSync } from "node:zlib";
 import { describe, expect, test, vi } from "vitest";
 import { clean } from "../../src/cli/clean.js";
+import { CHUNK_BYTES, memorySource } from "../../src/io/source.js";
+import { spillsNamedIn } from "../../src/store/references.js";
 import { CODEX_DAY, homeWithSessions } from "../agents/home.js";
 import { runWith } from "../support/faults.js";
 import { toJsonl } from "../support/files.js";
@@ -58,6 +60,14 @@ test.each<[string, (dir: Workdir) => unknown]>([
   ["gzipped", (dir) => move(dir, `${A}.gz`, (text) => gzipSync(text))],
   ["edited", (dir) => dir.write(A, TURN)],
   ["edited and renamed", (dir) => move(dir, "logs/b.jsonl", (text) => TURN + text)],
+  [
+    "compacted again to a file that was then edited",
+    async (dir) => {
+      await compact(dir, A, 0, dir.path("logs/b.jsonl"));
+      rmSync(dir.path(A));
+      dir.write("logs/b.jsonl", TURN);
+    },
+  ],
   [
     "renamed, grown and compacted again into another folder",
     async (dir) => {
@@ -125,12 +135,25 @@ test("frees what a deleted file left in a repository that never held it", async 
   expect(removedBy(dir)).toMatchObject({ undoRecords: 1, spills: 1 });
 });
 
-test("keeps a spill that only another spill points at", async () => {
+test.each([true, false])("keeps a spill that only another spill points at (with its record: %s)", async (hasRecord) => {
   const dir = await compacted();
+  const earlier = dir.files();
   dir.write("logs/b.jsonl", chatOf(exchange("cat", dir.read(A))));
   await compact(dir, "logs/b.jsonl", 0);
   rmSync(dir.path(A));
-  expect(removedBy(dir)).toMatchObject({ spills: 0 });
+  if (!hasRecord) rmSync(dir.path(dir.files().find((name) => name.endsWith(".undo") && !earlier.includes(name))));
+  for (const name of dir.files()) dir.age(name, 1);
+  await clean(dir.path("logs"), { unreferenced: true, quiet: true });
+  const spillsIn = (names: string[]) => names.filter((name) => name.endsWith(".txt"));
+  expect(spillsIn(dir.files())).toHaveLength(spillsIn(earlier).length + 1);
+});
+
+test("a spill's name is found also where it lies across two chunks of a file", () => {
+  const name = "0123456789ab.txt";
+  for (const before of [1, 8, 14]) {
+    const source = memorySource(Buffer.from(" ".repeat(CHUNK_BYTES - before) + name));
+    expect(spillsNamedIn(source)).toContain(name);
+  }
 });
 
 test("keeps it for an output that went to stdout, and keeps spills that no run lists", () => {

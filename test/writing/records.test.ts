@@ -89,6 +89,13 @@ describe("what repair adds or moves", () => {
     expect(output).toBe([0, 1, 3, 2, 4].map((at) => input[at]).join(""));
   });
 
+  test.each(["\n", "\r\n"])("a line added after a last line without its %j starts a new line", async (newline) => {
+    const input = [PROMPT, call].map((message) => JSON.stringify(message)).join(newline);
+    const { output } = await rewritten("repair", input, { policy: { rules: { "pending-call": "error" } } });
+    const [prompt, made, added, ...rest] = output.split(newline);
+    expect([`${prompt}${newline}${made}`, JSON.parse(added).tool_call_id, rest]).toEqual([input, "a", [""]]);
+  });
+
   test("a new line has its conversation's id digit for digit", async () => {
     const input = [ID, OTHER].flatMap((id) =>
       lines((json) => `{"thread":${id},"entry":${json}}`, PROMPT, call, PROMPT),
@@ -104,6 +111,30 @@ describe("what repair adds or moves", () => {
     expect(report.fixes?.map(({ rule }) => rule)).toEqual(["unanswered-call"]);
     expect(output.match(/"?\d{19}"?/g)).toEqual([ID, ID, OTHER, OTHER]);
   });
+});
+
+test("repair leaves a dataset's row rather than take its last message", async () => {
+  const dir = new Workdir({ "a.jsonl": toJsonl([{ messages: [PROMPT, DONE] }, { messages: [ORPHAN], id: 2 }]) });
+  const { status, fixes = [], findings } = await run("repair", dir.path("a.jsonl"));
+  expect({ status, fixes, findings }).toMatchObject({
+    status: "invalid",
+    fixes: [],
+    findings: [{ rule: "orphan-result", line: 2 }],
+  });
+});
+
+test("a file that is edited during the run is not replaced, though its size is the same", async () => {
+  const dir = new Workdir({ "a.jsonl": CHAT });
+  dir.age("a.jsonl", 1);
+  const edited = CHAT.replace("coding", "CODING");
+  // Counting is the one step of a run that calls back.
+  function tokenizer(text: string) {
+    if (dir.read("a.jsonl") !== edited) dir.write("a.jsonl", edited);
+    return text.length;
+  }
+  const { error } = await run("compact", dir.path("a.jsonl"), { to: "in-place", policy: { tokenizer } });
+  expect(error).toContain("changed during the run");
+  expect(dir.snapshot()).toEqual({ "a.jsonl": edited });
 });
 
 test.runIf(process.platform === "linux")("a file that is open for writing is not replaced", async () => {
