@@ -27,8 +27,8 @@ export function addNumbers<Figures extends object>(sum: Figures, more: Figures):
 }
 
 /**
- * Remembers the result for each argument, which must not change afterwards. The result hides on the argument: in a
- * WeakMap it would outlive a quick collection, and so would every conversation of a dataset.
+ * Caches the result for each argument, which must not change afterwards. The result is stored on the argument itself,
+ * because a WeakMap's entries survive minor garbage collections and would keep a dataset's conversations in memory.
  */
 export function memoised<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
   const result = Symbol();
@@ -38,7 +38,7 @@ export function memoised<Key extends object, Value>(compute: (key: Key) => Value
   };
 }
 
-/** The least number from 1 to `most` that passes, or `most`. The number before it has been seen to fail. */
+/** Binary search for the least number from 1 to `most` that passes. Gives `most` if no smaller one does. */
 export function leastThat(passes: (count: number) => boolean, most: number): number {
   let [failing, passing] = [0, most];
   while (passing - failing > 1) {

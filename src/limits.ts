@@ -5,6 +5,8 @@ export const MAX_RECORD_BYTES = 128 * MIB;
 export const MAX_NESTING = 1000;
 /** The outline holds a row for each record of a conversation. */
 export const MAX_RECORDS = 5_000_000;
-/** Transcripts compress about 5 to 30 times. Past both figures, a .gz is taken for a bomb. */
+/**
+ * Transcripts compress about 5 to 30 times. Input that exceeds both this size and the ratio is refused as a zip bomb.
+ */
 export const GZIP_FREE_BYTES = 256 * MIB;
 export const MAX_GZIP_RATIO = 200;

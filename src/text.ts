@@ -8,12 +8,12 @@ export function countLines(text: string): number {
   return lines;
 }
 
-// A cut through a surrogate pair leaves JSON that providers reject.
+// The start of a text. It never ends inside a surrogate pair, because providers reject half of one.
 export function headOf(text: string, length: number): string {
   return text.slice(0, length).replace(/[\ud800-\udbff]$/, "");
 }
 
-/** A slice keeps the whole of its string in memory, and this copy does not. */
+/** Copies a substring. V8 would otherwise keep the whole original string in memory for as long as the substring. */
 export const detached = (slice: string): string => Buffer.from(slice, "utf16le").toString("utf16le");
 
 export function tailOf(text: string, length: number): string {
@@ -24,7 +24,8 @@ const UNSAFE = new RegExp(
   [
     // Controls, and halves of surrogate pairs.
     /[^ -~\u00a0-\ud7ff\ue000-\u{10ffff}]/u,
-    // Line separators, and what turns or hides text. The joiners stay, since scripts and emoji need them.
+    // Line separators, and characters that reverse or hide text. Joiners are allowed, since scripts and emoji need
+    // them.
     /[\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f\ufeff\ufff9-\ufffb\u{e0000}-\u{e007f}]/u,
     // CI runners obey "##[error]" and "##vso[…]" anywhere in a line, and "::error::" after white space.
     /#(?=#\w*\[)|(?<!\w):(?=:[a-zA-Z])/,
@@ -36,7 +37,7 @@ const UNSAFE = new RegExp(
 
 const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
 
-/** Shows whatever could drive a terminal or a CI runner as JSON's escapes. */
+/** Escapes the characters that a terminal or a CI runner would obey as commands. */
 export function printable(text: string): string {
   return text.replace(UNSAFE, (char) => char.split("").map(escaped).join(""));
 }
@@ -46,7 +47,9 @@ export function label(text: string, length = 80): string {
   return printable(text.length > length ? `${headOf(text, length)}…` : text);
 }
 
-/** For a name or id in a finding. A model may write its arguments there, so it ends where a name would. */
+/**
+ * A name or id for a finding. It is cut at the first unusual character, since models sometimes put arguments in a name.
+ */
 export function identifier(text: string): string {
   const name = /^[\w.:/|@#+-]*/.exec(text)?.[0] ?? "";
   return label(name === text ? name : `${name}…`);

@@ -31,11 +31,11 @@ export interface Search {
 export interface Origin {
   cwd: string | undefined;
   isSubagent?: boolean;
-  /** The client was started, and nothing was said. */
+  /** The client was started, but the session has no messages. */
   isBlank?: boolean;
 }
 
-/** What tells a session from its forks. */
+/** A session's title and parent, by which a user tells it from its forks. */
 export interface Labels {
   title?: string;
   /** The parent's id. */
@@ -64,23 +64,29 @@ export interface Agent {
   isSuperseded?(path: string): boolean;
   /** Set where the file is only an export, so that an edit in place does not reach the client. */
   isExport?: boolean;
-  /** Whether a file that the search for `cwd` found is that project's, although it records another directory or none. */
+  /**
+   * Whether a file found by the search for `cwd` belongs to that project, although it records another directory or
+   * none.
+   */
   isFiledUnder?(cwd: string, path: string, recorded: string | undefined): boolean;
   /** A fork's id, where the client wants no plain UUID. */
   forkId?(original: string, uuid: string): string;
-  /** What tells such an id from its parent's, where that is not its start. */
+  /** The part of a fork's id to show in its title, where the id's start is the same as its parent's. */
   shortId?(id: string): string;
   fileName(id: string, now: Date, original: string): string;
   /** A shell command that is safe to paste or `eval`. The id and `cwd` come from the file, and may hold anything. */
   resumeCommand(written: Written): string;
-  /** What about this file's name, place or id would trip the client. */
+  /** Warnings for an output that the client could not resume, because of its name, folder or id. */
   warnings(written: Written): string[];
-  /** The processes in `closing` are done with the session, and do not count. */
+  /** Whether a client has the session open. The processes in `closing` are done with it, and do not count. */
   isRunning(id: string, path: string, closing?: readonly number[]): boolean;
   labelsOf?(source: Source): Labels;
-  /** What gives the session `id` these labels, as far as its file can hold them. Later turns must not depend on it. */
+  /** The edits that give the session `id` these labels. Later turns must not link to a record that they add. */
   labelEdits?(source: Source, id: string, labels: Labels): LineEdit[];
-  /** For a restored session, what takes the compacted history out of the lines appended from byte `tailStart` on. */
+  /**
+   * For a restored session: edits that remove copies of the compacted history from the lines appended after
+   * `tailStart`.
+   */
   tailEdits?(source: Source, tailStart: number): LineEdit[];
   /** The session that the client says this process runs in. */
   currentId?(): string | undefined;
@@ -88,7 +94,7 @@ export interface Agent {
   companionFolders?(path: string, id: string): string[];
   /** The folders from which the client may have moved this file, leaving its store behind. */
   formerFolders?(path: string): string[];
-  /** For a file that continues others, what it takes to stand alone. */
+  /** For a file that continues other files: the history that must be copied in for it to stand alone. */
   inheritance?(path: string, header: JsonObject): Inheritance | undefined;
 }
 

@@ -50,7 +50,7 @@ export function companionBytes(agent: Agent, session: SessionPlace): number {
   }
 }
 
-/** A copy that cannot be given to its original's group is for its owner alone. */
+/** Copies a file's owner and mode. If its group cannot be set, only the owner gets access. */
 function protectLike(fd: number, original: Stats): void {
   resemble(fd, original);
   if (fstatSync(fd).gid !== original.gid) fchmodSync(fd, original.mode & 0o700);
@@ -87,7 +87,7 @@ export class CompanionCopies {
     this.bytes = companionBytes(agent, parent);
   }
 
-  /** Does all that can fail for want of room. */
+  /** Copies the folders under temp names, so that a full disk fails here and not in `publish`. */
   stage(): void {
     for (const { from, to } of this.#pairs) {
       explained(`cannot copy ${from} for the fork`, REMEDY, () => {

@@ -24,7 +24,7 @@ export interface SessionFile {
 
 /** How much of a packed file is unpacked to learn its origin. */
 const START_BYTES = MIB / 4;
-/** As with git. A shorter word is too easily a folder that is missing. */
+/** The shortest id prefix, as in git. A shorter word is more likely to be a mistyped folder name. */
 const MIN_PREFIX_CHARS = 4;
 const MAX_SUGGESTIONS = 3;
 
@@ -88,7 +88,7 @@ class Finder {
   }
 }
 
-/** A project ends at its repository's root. The home folder and those above it are no project's root. */
+/** The folders that may be the project's root: this one and its parents up to the repository's root, but below home. */
 function foldersUpFrom(folder: string): string[] {
   const parent = dirname(folder);
   const isRoot = existsSync(join(folder, ".git")) || [folder, parent].includes(realTarget(homedir()));
@@ -143,7 +143,7 @@ export function sessionById(typed: string): SessionFile {
   const [first] = matches;
   if (!first) throw unknownId(typed, idsOf(files));
   if (idsOf(matches).length === 1) return first;
-  // `ctxwin sessions` shows only as much of each id as tells this project's apart.
+  // `ctxwin sessions` shortens ids until they are unique within the project, so prefer a match in this project.
   const here = [...finder.sessionsOf(finder.projectOf(process.cwd()))].filter(startsSo);
   if (here[0] && idsOf(here).length === 1) return here[0];
   throw new CtxwinError(

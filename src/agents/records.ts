@@ -3,9 +3,12 @@ import type { Source } from "../io/source.js";
 import { asObject, type JsonObject, tryParse } from "../json/value.js";
 import { MAX_RECORD_BYTES } from "../limits.js";
 
-// For the few facts that lie outside the conversation, and are not worth reading all of it for.
+// Reads single records of a session, for facts such as its title that do not need the whole conversation.
 
-/** A line that is not JSON gives an empty record, and so does one that lacks the text `mark`, unparsed. */
+/**
+ * The parsed lines. One that is not JSON gives an empty record, as does one without the text `mark`, which saves
+ * parsing.
+ */
 export function* recordsOf(source: Source, mark = ""): Generator<[record: JsonObject, line: number]> {
   for (const { bytes, number } of linesOf(source))
     yield [bytes.includes(mark) ? asObject(tryParse(bytes.toString())) : {}, number];

@@ -8,7 +8,7 @@ import type { PartReader } from "./shared/part-reader.js";
 
 // Microsoft Agent Framework's messages. Its .NET side stores those of Microsoft.Extensions.AI.
 
-/** How one runtime spells the names that Python has in snake case. */
+/** How one runtime writes the keys and types that Python has in snake case. */
 interface Spelling {
   typeKey: string;
   type(name: string): string;

@@ -27,7 +27,10 @@ const V4_RESULT: ResultLocator = { ...OUTPUT, id: V4_CALL.id, content: ["toolInv
 const LISTED_CALL: CallLocator = { ...CALL, path: ["toolInvocations"], input: ["args"] };
 const LISTED_RESULT: ResultLocator = { ...OUTPUT, path: LISTED_CALL.path, content: ["result"] };
 
-/** The SDK checks an output against the tool's schema, so what a stub leaves of it goes on being sent. */
+/**
+ * Reads a tool's output. A stub must keep the output's shape for the SDK's schema check, so that shape counts as
+ * framing.
+ */
 function readOutput(locator: ResultLocator, part: JsonObject, index: number, parts: PartReader): ResultPart {
   const result = parts.result(locator, index, part);
   const output = valueAt(part, locator.content);
@@ -48,7 +51,7 @@ function readTool(part: JsonObject, index: number, parts: PartReader): void {
     const result = readOutput(state === "output-error" ? ERROR : OUTPUT, part, index, parts);
     if (part.providerExecuted) result.uneditable = true;
   }
-  // The SDK sends no call that is still streaming, and answers for approvals itself.
+  // These need no result: the SDK does not send a call that is still streaming, and answers approvals itself.
   if (part.providerExecuted || /^(?:input-streaming|approval-|output-denied)/.test(String(state))) call.server = true;
 }
 

@@ -15,7 +15,7 @@ const ROLES = new Map<unknown, Role>([
   ["agent", "assistant"],
   ["system", "system"],
 ]);
-/** Every step has one, if only an empty one. */
+/** Every step must have a `message`, even an empty one. */
 const MESSAGE: Locator = { path: ["message"], emptyValue: "" };
 const CALL: CallLocator = {
   path: ["tool_calls"],

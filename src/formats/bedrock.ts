@@ -45,7 +45,7 @@ function readBlock(block: JsonObject, index: number, parts: PartReader, byModel:
 const dialect: Dialect = {
   read(message, parts) {
     const role = roleOf(message.role, parts);
-    // A tool that Bedrock runs has its result in the assistant's message.
+    // A tool that Bedrock itself runs has its result in the assistant's message.
     const runsTools = someBlock(message.content, isServerCall);
     checkSide(
       role,

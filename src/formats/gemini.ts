@@ -52,7 +52,7 @@ const locatorsIn = memoised((list: Locator) => ({
   ),
 }));
 
-/** What the provider ran itself. Such a part may be signed, and is no thought. */
+/** The keys of tools that the provider ran itself. Such a part may have a signature, but is not reasoning. */
 const SERVER_KEYS = /^(?:tool_?(?:call|response)|executable_?code|code_?execution_?result)$/i;
 const THOUGHT_KEYS = /^(?:text|thought|thought_?signature)$/i;
 

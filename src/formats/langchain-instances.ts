@@ -13,7 +13,7 @@ function asInstanceAmong(fields: unknown, messages: readonly unknown[]): unknown
   return model ? Reflect.construct(model.constructor, [fields]) : fields;
 }
 
-/** An edited copy would otherwise hold on to the content that was moved out of it. */
+/** Updates an edited copy's `lc_kwargs`, which would otherwise still hold the content that was moved out. */
 function withFreshKwargs(copy: unknown): unknown {
   if (!isInstance(copy)) return copy;
   const kwargs = Object.entries(copy.lc_kwargs).map(([key, old]) => [key, key in copy ? copy[key] : old]);

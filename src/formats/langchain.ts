@@ -86,7 +86,7 @@ function readReplyBlock(
     const { text, signature } = asObject(block.reasoningText ?? block.reasoning_content);
     parts.reasoning(text, signature || block.redactedContent ? "signed" : "free", locator, index);
   } else if (block.type === "non_standard") return readCarried(asObject(block.value), index, parts, locator);
-  // The message's own list says what is called, and such a block repeats it.
+  // The call is read from `tool_calls`. This block is only a copy of it.
   else if (hasCalls && trafficMark(block)) return true;
   else
     return locator === CONTENT && block.type === "tool_use"

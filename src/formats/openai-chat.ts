@@ -66,8 +66,9 @@ function readReasoning(value: unknown, locator: Locator, parts: PartReader): voi
 }
 
 /**
- * Claude's signature is in `reasoning` where that is redacted, and in older logs in `signature`. For OpenAI that
- * field has the item's id, which the next item needs. Gemini's signature looks like Claude's, so the model decides.
+ * How Inspect's reasoning is bound. `signature` may hold Claude's signature, Gemini's, which looks the same, or an
+ * OpenAI item id (`rs_…`) that the next item needs. Redacted reasoning is Claude's, unless the id or model says
+ * otherwise.
  */
 function inspectBinding({ signature, redacted }: JsonObject, model: unknown): ReasoningPart["binding"] {
   if (!signature && !redacted) return "free";

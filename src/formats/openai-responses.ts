@@ -70,7 +70,7 @@ const UNEDITABLE_OUTPUTS = new Map<unknown, ResultLocator>([
 const OTHER_CALL = call("code", "value");
 const OTHER_OUTPUT: ResultLocator = { ...OUTPUT, content: [], payload: textPayload };
 
-/** Items that are no turn of the model's. */
+/** Items that are context for the model, and not part of its reply. */
 const STANDING_ITEMS = new Set<unknown>([
   ...["compaction", "compaction_trigger", "additional_tools", "mcp_list_tools"],
   ...["configuration_update", "current_time_reminder", "reasoning_deadline"],
@@ -144,14 +144,14 @@ function readItem(item: JsonObject, parts: PartReader): Role {
   return STANDING_ITEMS.has(type) ? "context" : "assistant";
 }
 
-/** Adds an item's message, and settles what the item means for those before it. */
+/** Adds an item's message, and updates the earlier reasoning and calls that depend on the item. */
 export function append(messages: Message[], message: Message, item: JsonObject): void {
   const previous = messages.at(-1)?.parts[0];
   // The API refuses an item that has an id without the reasoning that led to it.
   if (previous?.kind === "reasoning" && item.id && item.role !== "user") previous.binding = "bound";
   if (isReference(item)) {
     if (previous?.kind === "reasoning") message.role = "assistant";
-    // It may stand for the output of any call of the reply before it.
+    // The reference may be the output of any call in the reply before it, so those calls need no other result.
     for (let at = messages.length - 1; messages[at]?.role === "tool" || messages[at]?.parts[0]?.kind === "call"; at--)
       for (const part of messages[at]?.parts ?? []) if (part.kind === "call") part.server = true;
   }

@@ -52,7 +52,7 @@ function readCall(event: JsonObject, parts: PartReader, row: Row, opensReply: bo
     parts.call(id === undefined ? PLAIN_ACTION : ACTION, -1, event, tool);
     return;
   }
-  // What the model said lies inside the action, so it stays as long as any call of the reply does.
+  // The reply's text is stored inside its first action, so that action can go only together with the other calls.
   const words = opensReply ? textOf(valueAt(event, [...REPLY, "content"]) ?? "") : "";
   const call = parts.written(words, () => parts.call({ ...ACTION, input, encoding: "json" }, -1, event, tool));
   if (words) call.stays = "with-siblings";
@@ -124,7 +124,7 @@ interface Entry {
 
 const callIdOf = ({ message }: Entry): string | undefined => (firstPart(message) as Partial<CallPart>).id;
 
-/** Tells each call of its copies in the other events of its reply. */
+/** Links each call to its copies in the other events of the same reply. */
 function linkCopies(entries: readonly Entry[]): void {
   const copies = new Map<string, Place<CallLocator>[]>();
   for (const { row, responseId, listed } of entries)
@@ -135,12 +135,12 @@ function linkCopies(entries: readonly Entry[]): void {
     if (call.kind !== "call") continue;
     const key = `${responseId} ${call.id}`;
     call.copies?.push(...(copies.get(key) ?? []).filter((copy) => copy.row !== row));
-    // A repeated action must not share them, or each would be changed twice.
+    // If the action is repeated, only the first gets the copies, or each copy would be edited twice.
     copies.delete(key);
   }
 }
 
-/** Parallel calls are run one after the other, but are sent as the one reply that they were. */
+/** Joins parallel calls into one reply. OpenHands logs them one after the other, but sends them together. */
 function joinReplies(entries: readonly Entry[]): Message[] {
   const messages: Message[] = [];
   let reply: { entry: Entry; results: Entry[] } | undefined;

@@ -95,7 +95,7 @@ const dialect: Dialect = {
 
 function reader(parts: PartReader): Reader {
   const messages: Message[] = [];
-  /** Each request repeats them, and only the newest are sent. */
+  /** Each request repeats the instructions, and only the newest are sent. */
   let instructions = "";
   return {
     add(row, record) {
@@ -111,7 +111,7 @@ function reader(parts: PartReader): Reader {
 
 export const pydanticAi: Format = {
   name: "pydantic-ai",
-  // It merges requests that follow each other, and puts their results first.
+  // pydantic-ai merges consecutive requests, and puts their results first.
   traits: { adjacency: "reordered" },
   dialect,
   reader,

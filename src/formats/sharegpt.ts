@@ -18,7 +18,7 @@ const ROLES = new Map<unknown, Role>([
   ...STANDARD_ROLES,
 ]);
 
-/** Trainers take a thought before a call's JSON. */
+/** Splits off a `<think>` block before a call's JSON, which trainers allow. */
 function frameThought(text: string): Framed {
   const end = /^\s*<think>/.test(text) ? text.indexOf(THOUGHT_END) : -1;
   const json = end < 0 ? text : text.slice(end + THOUGHT_END.length).trimStart();

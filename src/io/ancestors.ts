@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { runTool } from "./tools.js";
 
-/** Enough for a shell, `npx` and its shell. */
+/** How many ancestors to list: enough for a shell, `npx`, and the shell that `npx` starts. */
 const GENERATIONS = 5;
 
 function parentOf(pid: number): number {

@@ -10,7 +10,7 @@ export function isLocked(path: string): boolean {
   } catch (error) {
     return !isGone(error);
   }
-  // Given a descriptor, it cannot create the file anew.
+  // flock gets a descriptor, because given a path it would create the file if that had just been removed.
   const flock = runTool("flock", ["--nonblock", "--shared", "0"], fd);
   closeSync(fd);
   if (flock) return flock.status !== 0;

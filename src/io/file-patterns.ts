@@ -13,13 +13,15 @@ export function pathFrom(folder: string, path: string): string {
   return name.split(sep).join("/");
 }
 
-/** git has no paths outside its folder, so `..` gets a name that no file has and that `.*` does not match. */
+/**
+ * A path to match patterns against. gitignore's rules have no `..`, so that becomes a NUL, which `.*` does not match.
+ */
 const nameFrom = (folder: string, path: string): string =>
   pathFrom(folder, path).replace(/(?<=^|\/)\.\.(?=\/|$)/g, "\0");
 
 /** A pattern that is written as a path (`./a`, `../a`, `/home/a`) also stands for that path. */
 function rulesOf(folder: string, pattern: string): string[] {
-  // Taken literally, as git does, these would match nothing, and files meant to be left alone would be rewritten.
+  // git takes braces literally, so the pattern would match nothing, and files meant to be ignored would be rewritten.
   if (/(?<!\\)\{.*,.*\}/.test(pattern))
     throw new CtxwinError(
       `the pattern ${label(pattern)} has braces, which .gitignore's rules do not expand. Give each choice its own pattern, or write \\{ for a brace in a name.`,

@@ -18,7 +18,7 @@ export interface Found {
 
 type IsSkipped = (path: string) => boolean;
 
-/** The folders of these names at any depth. The one where a search starts was asked for, whatever its name. */
+/** A test for folders with these names below `root`. The root itself never matches, since the user asked for it. */
 const foldersNamed =
   (root: string, names: readonly string[]): IsSkipped =>
   (path) =>
@@ -47,7 +47,10 @@ function search(root: string, pattern: string, isSkipped: IsSkipped): { matches:
   return { matches: matches.map((path) => join(root, path)).filter((path) => !isSkipped(path)), unread };
 }
 
-/** Dangling links and unreadable folders are listed too, so that each fails under its own name. */
+/**
+ * Lists the files that match. Dangling links and unreadable folders are included, so that each is reported as a
+ * failure.
+ */
 function list(root: string, pattern: string, isIgnored?: IsSkipped): string[] {
   const isNeverWalked = foldersNamed(root, NEVER_WALKED);
   const { matches, unread } = search(root, pattern, (path) => isNeverWalked(path) || isIgnored?.(path) === true);

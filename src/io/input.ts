@@ -25,9 +25,9 @@ export interface Input {
   mode: number;
 }
 
-/** The limit on a line is checked here too, so that a stream without end cannot fill the disk first. */
+/** Copies a stream to a spool. It checks the limit on a line's length, so that an endless line cannot fill the disk. */
 async function spooled(chunks: Chunks, packing: Packing | undefined, progress: Progress): Promise<Source> {
-  // Its size is not known until the end.
+  // The stream's size is unknown until it ends, so assume that it is large.
   await keepHeapSmall(LARGE_BYTES);
   const spool = new Spool();
   let lineBytes = 0;
@@ -77,7 +77,7 @@ async function readPipe(stream: Readable, progress: Progress, streams: boolean):
 
 async function readFile(path: string, progress: Progress): Promise<Input> {
   if (statOf(path)?.isDirectory()) {
-    // A walk hands on the folders that it could not list.
+    // A directory search passes on the folders that it could not list. Listing one again gives the real error.
     explained("this folder cannot be searched", "Check its permissions, or use --ignore.", () => readdirSync(path));
     throw new CtxwinError("this is a directory. Name a file.");
   }

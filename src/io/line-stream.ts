@@ -15,7 +15,7 @@ export class LineStream implements Source {
   #held = Buffer.alloc(0);
   /** What has arrived after them, and how much of that is whole lines. */
   #arrived = { chunks: [] as Buffer[], bytes: 0, inLines: 0 };
-  /** A read that outlasted its batch. */
+  /** A read that was still waiting when the last batch ended. The next batch takes it over. */
   #reading: Promise<IteratorResult<Buffer>> | undefined;
 
   constructor(

@@ -9,7 +9,7 @@ export interface Line {
   number: number;
   /** After any byte order mark. */
   start: number;
-  /** At the newline, so that a carriage return before it counts as JSON's white space. */
+  /** The offset of the newline. A carriage return before it stays in the line, where JSON takes it for white space. */
   end: number;
   /** Valid until the next line is read. */
   bytes: Buffer;
@@ -21,7 +21,7 @@ export function tooLong(what: string): CtxwinError {
   );
 }
 
-// Files joined with `cat` have a mark at the start of each piece.
+// The length of a byte order mark at `at`. Files joined with `cat` can have one at the start of any line.
 export const bomLength = (bytes: Buffer, at: number): number =>
   bytes[at] === 0xef && bytes[at + 1] === 0xbb && bytes[at + 2] === 0xbf ? BOM_BYTES : 0;
 
@@ -31,7 +31,9 @@ function isBlank(bytes: Buffer, start: number, end: number): boolean {
   return at === end;
 }
 
-/** Where the line that starts at `start` ends. It is not held meanwhile, so that refusing it is cheap. */
+/**
+ * Finds the end of the line that starts at `start` without holding it in memory, so that refusing a huge line is cheap.
+ */
 function endOfLongLine(source: Source, start: number, number: number): number {
   const read = source.cursor();
   for (let at = start; at < source.size && at - start <= MAX_RECORD_BYTES; at += CHUNK_BYTES) {

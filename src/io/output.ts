@@ -13,7 +13,7 @@ export const STDOUT = "-";
 /** Where a transcript goes. Nothing shows there until `commit`, so a failed run leaves nothing. */
 export interface Output {
   readonly sink: Sink;
-  /** Does all that can fail for want of room, and gives the size on disk. */
+  /** Writes out the last bytes, so that a full disk fails here and not in `commit`. Gives the size on disk. */
   finish(): Promise<number>;
   /** `path` may differ from the planned one in its last part. Stdout can be committed to again and again. */
   commit(path: string): Promise<void>;
@@ -26,7 +26,7 @@ const guardFor =
     explained(`cannot write ${path}`, "Check the permissions and free space there, or write elsewhere.", operation);
 
 export async function writeToStdout(bytes: Buffer): Promise<void> {
-  // Node takes a partial write to a file for a whole one, so a full disk would cut the output short in silence.
+  // When stdout is a file, Node ignores a partial write, so a full disk would silently cut the output short.
   const stdout = fstatSync(1);
   if (stdout.isFile() || (stdout.isCharacterDevice() && !process.stdout.isTTY))
     return guardFor("to stdout")(() => append(1, bytes));
@@ -63,12 +63,15 @@ export interface FileOptions {
   replacing?: Stats;
 }
 
-/** Copies, because a stream holds on to a chunk after the cursor has moved on. */
+/** Copies each chunk, because a stream keeps it after the cursor has reused its buffer. */
 function* copiedChunks(source: Source): Generator<Buffer> {
   for (const chunk of chunksOf(source.cursor(), 0, source.size)) yield Buffer.from(chunk);
 }
 
-/** As with a shell's >, a file that is written over keeps its owner and mode, but not the readers that `mode` lacks. */
+/**
+ * The owner and mode for a file that is overwritten. It keeps its own, less the access of anyone whom `mode` does not
+ * let read.
+ */
 function overwritten(path: string, mode: number): Stats | undefined {
   const stats = statOf(path);
   if (!stats) return undefined;
@@ -91,7 +94,7 @@ function fileOutput(planned: string, { mode, gzip, replacing }: FileOptions): Ou
         for await (const chunk of pipeline(copiedChunks(spool.source()), createGzip(), () => {}))
           file.sink.write(chunk);
       }
-      // Session pickers and --older-than go by the time, and an edit in place is no activity.
+      // An edit in place keeps the file's time, because session pickers and --older-than treat that as its last use.
       file.finish({ durable: replacing !== undefined, like, dated: replacing });
       return file.sink.size;
     },

@@ -40,12 +40,12 @@ const OTHER_FILES = [
   { name: "an SQLite database", magic: /^53514c69746520666f726d6174203300/, next: `${EXPORT_ROWS}.` },
 ];
 
-/** Call on the content, once any gzip or zstd is undone. */
+/** Refuses archives, databases and other binary formats. Call it on the content, after any gzip or zstd is undone. */
 export function refuseOtherPackings(source: Source, path: string): void {
   const head = source.cursor()(0, Math.min(source.size, HEAD_BYTES)).toString("hex");
   const found = OTHER_FILES.find(({ magic }) => magic.test(head));
   if (!found) return;
-  // A glob may meet any archive, but one that is named like a transcript must not go unchecked.
+  // A search skips other archives, but one that is named like a transcript fails, or it would pass validation unread.
   throw new (/\.(?:jsonl?|ndjson)(?:\.\w+)*$/i.test(path) ? CtxwinError : NotATranscriptError)(
     `this is ${found.name}, which ctxwin does not read. ${found.next}`,
   );
@@ -61,7 +61,7 @@ export async function unzstd(packed: Chunks, keep: (chunk: Buffer) => void): Pro
   decode();
 }
 
-/** zlib stops without a word at a NUL after a member, so each padded run of members gets a stream of its own. */
+/** zlib silently stops at NUL padding between gzip members, so a new stream is started after each run of padding. */
 export async function gunzip(packed: Chunks, keep: (chunk: Buffer) => void): Promise<void> {
   const { createGunzip } = await import("node:zlib");
   let stream: Gunzip | undefined;

@@ -37,7 +37,7 @@ export function realTarget(path: string): string {
   return absolute === dirname(absolute) ? absolute : join(realTarget(dirname(absolute)), basename(absolute));
 }
 
-/** Temp files wait here, so that a failed run leaves no new folders. */
+/** The nearest folder that exists. Temp files go there, so that a failed run creates no folders. */
 export function nearestExisting(folder: string): string {
   return existsSync(folder) ? folder : nearestExisting(dirname(folder));
 }

@@ -49,7 +49,7 @@ export function onSignals(handler: (signal: keyof typeof SIGNALS) => void): () =
   };
 }
 
-/** For waiting on the other end of a pipe, which may never move. */
+/** Waits for a promise, but gives up on a signal. The other end of a pipe may never answer. */
 export function unlessSignalled<Value>(wait: Promise<Value>): Promise<Value> {
   return new Promise((done, fail) => {
     const removeHandler = onSignals((signal) => fail(new Interrupted(SIGNALS[signal])));

@@ -4,7 +4,7 @@ import { CtxwinError } from "../errors.js";
 import { MIB } from "../limits.js";
 
 export const CHUNK_BYTES = MIB;
-/** A splice reads a record, and then goes back to copy what came before it. */
+/** How much is buffered before a requested range, since writing reads a record and then copies what precedes it. */
 const LOOK_BACK_BYTES = CHUNK_BYTES / 16;
 
 /** Gives a range of bytes. They are valid until its next call. */

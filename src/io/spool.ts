@@ -45,7 +45,7 @@ export class Spool {
   }
 }
 
-/** The name goes at once, so that no way of ending the process leaves the file behind. */
+/** Opens a temp file and deletes its name at once, so that even a killed process leaves nothing behind. */
 function openUnnamed(): number {
   const path = join(tmpdir(), `ctxwin-${randomUUID()}`);
   const fd = openSync(path, "wx+", 0o600);

@@ -4,9 +4,9 @@ import { MIB } from "../limits.js";
 
 export const LARGE_BYTES = 16 * MIB;
 const HEAP_SETTINGS = [
-  // Nearly all that is parsed dies at once, so a larger young generation costs 30 MB and saves no time.
+  // Nearly all parsed data is garbage at once, so a larger young generation costs 30 MB and saves no time.
   { fromBytes: LARGE_BYTES, flag: "--semi-space-growth-factor=1" },
-  // So small a generation is collected before other threads have woken to help.
+  // A young generation this small is collected before helper threads would have started.
   { fromBytes: LARGE_BYTES, flag: "--no-parallel-scavenge" },
   // Left alone, the heap grows fourfold between two collections.
   { fromBytes: 256 * MIB, flag: "--heap-growing-percent=40" },
@@ -20,5 +20,5 @@ export async function keepHeapSmall(inputBytes: number): Promise<void> {
   for (const { fromBytes, flag } of HEAP_SETTINGS) if (inputBytes >= fromBytes) await setFlag(flag);
 }
 
-/** Each thread optimises the same code for itself, on cores that the others need. */
+/** Makes V8 spend less time optimising. Every thread compiles the same code again, on cores that the others need. */
 export const compileCheaply = (): Promise<void> => setFlag("--no-turbo-inlining");

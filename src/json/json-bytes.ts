@@ -3,7 +3,7 @@ import type { RecordView } from "./change.js";
 import { type Member, membersAt, type Span, skipSpace, valueEnd } from "./scan.js";
 import type { Path } from "./value.js";
 
-/** False for JSON with an escape above ASCII, which after parsing could not be told from a byte. */
+/** Whether the JSON can be parsed as latin1 and still give UTF-8 bytes. A `\u` escape above ASCII rules that out. */
 const parsesBytewise = (latin1: string): boolean => !latin1.includes("\\u") || !/\\u(?!00[0-7])/.test(latin1);
 
 /** Up to this many members, a search is quicker than building a map. */
@@ -33,7 +33,9 @@ export class JsonBytes implements RecordView {
     return members;
   }
 
-  /** A record's list of objects is mostly its messages, which would otherwise be scanned a second time. */
+  /**
+   * Finds a value's end. For a list of objects, usually the messages, it also caches the members to save a second scan.
+   */
   readonly #endNotingMembers = (text: string, start: number): number => {
     const last = text.startsWith("[{", start) ? this.membersOf({ start }).at(-1) : undefined;
     return last ? skipSpace(text, last.end) + 1 : valueEnd(text, start);

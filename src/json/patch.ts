@@ -10,7 +10,9 @@ export function objectView(root: unknown): RecordView {
   };
 }
 
-/** A new value as objects. Class instances and binary data in it are the caller's, and stay as they are. */
+/**
+ * Turns a new value's `RawJson` into objects. Class instances and binary data are the caller's, and stay as they are.
+ */
 export function plain(value: unknown): unknown {
   if (value instanceof RawJson) return JSON.parse(value.text);
   if (Array.isArray(value)) return value.map(plain);
@@ -30,10 +32,7 @@ function patchMember(member: unknown[], changes: Change[], depth: number): unkno
   return [...inserted, ...member.map((value) => patch(value, deeper, depth))];
 }
 
-/**
- * The object applier. It copies only what lies on a changed path, keeping prototypes, so class instances
- * and binary data come through.
- */
+/** Applies changes to objects. It copies only what lies on a changed path, and keeps prototypes and binary data. */
 export function patch(value: unknown, changes: readonly Change[], depth = 0): unknown {
   if (changes.length === 0 || typeof value !== "object" || value === null) return value;
   const byKey = new Map<string | number | undefined, Change[]>();

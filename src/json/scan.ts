@@ -94,7 +94,7 @@ export function membersAt(text: string, start: number, endOf = valueEnd): Member
   return members;
 }
 
-// Consumes every escape in turn, so that the text `\\ud800` is not taken for one.
+// Matches every escape in turn, so that an escaped backslash followed by `ud800` is not taken for a surrogate.
 const ESCAPE = /\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f]..)|.)/gi;
 
 /** JSON text with each escaped half of a broken surrogate pair replaced by U+FFFD. */

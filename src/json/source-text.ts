@@ -12,7 +12,7 @@ const SOURCE = Symbol("source text");
 export const sourceTextOf = (value: unknown): string | undefined =>
   (value as { [SOURCE]?: string } | null | undefined)?.[SOURCE];
 
-/** Gives `value`, which was parsed from `text`. */
+/** Attaches the text to the value that was parsed from it, and returns the value. */
 export const withSourceText = (value: unknown, text: string): unknown =>
   isObject(value) ? Object.assign(value, { [SOURCE]: text }) : value;
 

@@ -3,7 +3,7 @@ import { type Change, encode } from "./change.js";
 import { JsonBytes } from "./json-bytes.js";
 import type { Span } from "./scan.js";
 
-/** Bytes `start` to `end` of a record give way to `text`. */
+/** Replaces bytes `start` to `end` of a record with `text`. */
 export interface Splice extends Span {
   text: string;
 }
@@ -20,7 +20,7 @@ function reshape(record: JsonBytes, { container, deleted, added }: Reshaping): S
   const lastKept = members.findLastIndex((member) => !deleted.has(member.key));
   const splices: Splice[] = [];
 
-  // A member takes the comma behind it along, except after the last survivor, where it takes the one before.
+  // A deleted member takes the comma after it. If no kept member follows, it takes the comma before it.
   members.forEach((member, index) => {
     if (!deleted.has(member.key)) return;
     const start = index < lastKept ? member.from : (members[index - 1]?.end ?? member.from);
@@ -42,7 +42,7 @@ function reshape(record: JsonBytes, { container, deleted, added }: Reshaping): S
   return splices;
 }
 
-/** In order, without those that lie inside a value that is itself replaced or deleted. */
+/** Sorts splices, and drops those that lie inside a value that is itself replaced or deleted. */
 function outermost(splices: Splice[]): Splice[] {
   const reach = (splice: Splice): number => (splice.end === splice.start ? Number.MAX_SAFE_INTEGER : splice.end);
   // Insertions at one place keep their order, and a deletion wins over a replacement.
@@ -58,7 +58,7 @@ function outermost(splices: Splice[]): Splice[] {
     });
 }
 
-/** The byte applier: the ordered splices that perform `changes`. A change whose parent is absent does nothing. */
+/** The ordered splices that apply `changes` to a record's bytes. A change whose parent is absent does nothing. */
 export function toSplices(record: JsonBytes, changes: readonly Change[]): Splice[] {
   const splices: Splice[] = [];
   const reshapings = new Map<number, Reshaping>();

@@ -5,7 +5,7 @@ import type { Defect } from "../transcript/outline.js";
 import type { Row } from "../transcript/rows.js";
 import { mendJson, salvageRecords } from "./parse-record.js";
 
-// What is said of text that does not parse, and what of it can be saved.
+// Describes text that does not parse, and finds what repair can save of it.
 
 export function rowOf({ number, start, end }: Omit<Line, "bytes">): Row {
   return { line: number, start, end, order: 0, use: "state" };
@@ -38,7 +38,7 @@ export function invalidLine(
   };
 }
 
-/** For a value that may go over many lines, and cannot be dropped as one. */
+/** The defect for a document or array member that does not parse. Repair never drops one, as it would a line. */
 export function invalidValue(value: Line, cause: string, what: string): Defect {
   const position = Number(/position (\d+)/.exec(cause)?.[1] ?? 0);
   const line = value.number + countLines(`${value.bytes.toString().slice(0, position)}.`) - 1;

@@ -28,7 +28,7 @@ function listsIn(holder: JsonObject, messages: unknown, depth = 2): List[] {
 function hasEntryForEachMessage(entries: readonly unknown[], { messages, rows }: Outline): boolean {
   const { length } = entries;
   if (length === rows.length || length === messages.filter(({ role }) => role !== "system").length) return true;
-  // Such as a reward for each reply. Any other list is more likely to have that length by chance.
+  // A list of numbers or flags may have one entry for each reply, such as a reward. Other lists match that by chance.
   return (
     ["number", "boolean"].includes(typeof entries[0]) &&
     length === messages.filter(({ role }) => role === "assistant").length

@@ -92,7 +92,7 @@ function follow(root: unknown, from: Path, keys: Path): Container[] {
 /** The conversations at a path that the user gave. Paths joined by commas make one conversation. */
 export function containersAt(value: unknown, text: string): Container[] {
   const [first = [], ...rest] = text.split(",").map((one) => {
-    // The members of a file's outer array are read one at a time, so its brackets may be given or not.
+    // A file's outer array is read one member at a time, so the path works with or without a leading `[]`.
     const keys = parsePath(one);
     if (!Array.isArray(value)) return follow(value, ROOT, keys[0] === EACH ? keys.slice(1) : keys);
     return follow(value, ROOT, typeof keys[0] === "string" && keys[0] !== EACH ? [EACH, ...keys] : keys);

@@ -74,7 +74,7 @@ function readContainer(container: Container, holder: Holder, options: ReadOption
   for (const { path: list, inner, members } of container.lists) {
     const lines = linesOf?.(list);
     members.forEach((member, index) => {
-      // Spelt out, because V8 gives each spread copy that gains a key a shape of its own, which slows all that reads it.
+      // Written out in full. V8 gives each `{...row, item}` its own hidden class, which slows all code that reads rows.
       const row: Row = { line: lines?.[index] ?? line, start, end, order: 0, use: "state", item: { list, index } };
       if (inner.length === 0) builder.add(row, member);
       else if (isObject(valueAt(member, inner)))
@@ -90,7 +90,7 @@ function readContainer(container: Container, holder: Holder, options: ReadOption
   return Object.assign(transcript, { messagesAt, records: [record] });
 }
 
-/** One of a dataset's lines or members. A fault in it must not stop the thousands after it. */
+/** Reads one line or member of a dataset. A fault becomes a defect, so that it does not stop the entries after it. */
 export function readEntry(line: Line, source: Source, options: ReadOptions, inArray: boolean): Conversation[] {
   const parsed = parseRecord(line.bytes, line.number);
   const row = rowOf(line);

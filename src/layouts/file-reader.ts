@@ -9,7 +9,7 @@ import { type Conversation, conversationsOf, readEntries, readEntry } from "./co
 import { detectLayout, type Layout } from "./layout.js";
 import { emptyReadCounts, type ReadCounts } from "./read-counts.js";
 
-/** The fewest records that can be written by themselves: one entry of a dataset, or else the whole file. */
+/** The smallest set of records that can be written independently: one entry of a dataset, or else the whole file. */
 export interface RecordGroup {
   conversations: Conversation[];
   range: Span;

@@ -11,7 +11,7 @@ const REQUEST_PATHS: readonly Path[] = [ROOT, ["body"], ["params"], ["request"]]
 const REQUEST_KEYS = ["messages", "input", "contents"];
 /** Where lists compete, these names say which is the conversation. */
 const USUAL_NAME = /^(?:messages|history|traj(?:ectory)?|conversations?)$/;
-/** A list that another goes on from, and that other. */
+/** The names of two lists that together make one conversation: its start, and its continuation. */
 const OPENING_NAME = /^(?:input|originalInput|prompt)$/;
 const SEQUEL_NAME = /^(?:output|generatedItems|completion)$/;
 const MAX_DEPTH = 8;
@@ -69,7 +69,9 @@ function longestText(value: unknown): string {
   );
 }
 
-/** After a compaction the conversation has less than its copies, which must not make them rivals. */
+/**
+ * Whether `other` only repeats `best`. If `best` was compacted, its copies no longer match it, so they are assumed to.
+ */
 function isCopyOf(other: Container, best: Container): boolean {
   const texts = messagesIn(best).map(longestText);
   const known = new Set(texts);
@@ -131,7 +133,7 @@ function search(value: unknown, path: Path): Container[] {
   if (request && nameOf(request) !== "input") return [request];
   const found = new Search();
   found.visit(value, path, {});
-  // Beside an input, a list without results is a mere reply. One with them is the conversation, or the rest of it.
+  // Beside an `input`, a list without results is just the logged reply. One with results is part of the conversation.
   if (request && !found.lists.some((list) => nameOf(list) !== "input" && messagesIn(list).some(isResult)))
     return [request];
   const own = choose(found.lists);
@@ -142,8 +144,8 @@ function search(value: unknown, path: Path): Container[] {
 }
 
 /**
- * The conversations in a value, in its order. None where it is one message, or other data. With `lenient`, a
- * request's list counts whatever it holds, as it does among others that have messages.
+ * The conversations in a value, in order. None if it is a single message or other data. With `lenient`, a request's
+ * list counts even if nothing in it is recognised as a message.
  */
 export function conversationsIn(value: unknown, at: string | undefined, lenient = false): Container[] {
   if (at !== undefined) return containersAt(value, at);

@@ -13,7 +13,7 @@ import { nothingAt, parsePath, pathText } from "./container.js";
 import { conversationsIn, envelopedIn } from "./find-messages.js";
 import { mendJson, notUtf8, parseRecord } from "./parse-record.js";
 
-/** In all but the first, `format` is known ahead only for an agent's session. */
+/** Where the conversations lie in a file. Outside `messages`, `format` is set only for an agent's session. */
 export type Layout =
   /** A message on each line, at `inner` in it. */
   | { name: "messages"; format: Format; inner: Path }
@@ -46,7 +46,7 @@ function looksLikeDocument(source: Source, first: Line): boolean {
   );
 }
 
-/** What `repair` would make of a line counts too. */
+/** A line's value, or the value that it would have once `repair` has corrected its JSON. */
 function valueIn({ bytes, number }: Line): unknown {
   const parsed = parseRecord(bytes, number);
   return parsed.ok ? parsed.value : tryParse(mendJson(bytes.toString()) ?? "");
@@ -109,7 +109,7 @@ export function detectLayout(source: Source, naming: Naming): Layout {
     if (!inner && messagesAt === undefined) refuseForeign(value);
     if (!inner && conversationsIn(value, messagesAt, forced !== undefined).length > 0)
       return { name: "conversations", format: session };
-    // A session's first lines may hold messages that are no part of it.
+    // A session's records are never envelopes, even if its first lines hold something that looks like a message.
     if (messagesAt === undefined && claimant(value)?.isSession) inner = ROOT;
     inner ??= envelopeOf(value, naming);
     const message = valueAt(value, inner ?? ROOT);

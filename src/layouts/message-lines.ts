@@ -84,7 +84,7 @@ export async function readMessageLines(
   let builders = await readGroups(source, layout, options, progress, groupKey);
   const [first] = builders;
   if (!first) throw new CtxwinError(`no line has ${label(options.groupBy ?? "")}. Check --group-by.`);
-  // A session keeps its conversation when it is resumed under a new id.
+  // A session that was resumed under a new id is still one conversation, so it is split only if the ids interleave.
   const foundKey = layout.format.isSession && !first.ids.interleavedBy ? undefined : first.ids.separableBy;
   if (foundKey) {
     groupKey = foundKey;

@@ -32,7 +32,10 @@ function tooDeep(line: number): CtxwinError {
 /** How many characters V8 quotes before a fault. */
 const QUOTED_CHARS = 10;
 
-/** Where V8 gives no position, it quotes the text around the fault. No report may repeat that, but it shows the place. */
+/**
+ * Words a JSON syntax error. V8 sometimes quotes the text in place of a position. Reports must not repeat content, so
+ * the quotation is turned into a position.
+ */
 function syntaxFault(error: unknown, bytes: Buffer): string {
   const message = causeOf(error);
   const plain = /^(?:[^"]* JSON at position \d+|Unexpected end of JSON input)/.exec(message);
@@ -49,7 +52,7 @@ export function parseRecord(bytes: Buffer, line: number): Parsed {
   try {
     value = JSON.parse(bytes.toString());
   } catch (error) {
-    // A line torn inside a character is not UTF-8 either, but the tear is its fault.
+    // A line that was cut inside a character is invalid UTF-8 too, but the cut is the fault to report.
     return { ok: false, cause: syntaxFault(error, bytes), isText: true };
   }
   if (!isUtf8(bytes)) return { ok: false, cause: `the line ${encodingFault(bytes)}`, isText: false };
@@ -57,7 +60,10 @@ export function parseRecord(bytes: Buffer, line: number): Parsed {
   return { ok: true, value };
 }
 
-/** Python writes NaN and Infinity, and hand-made writers leave tabs in strings. Undefined where more is wrong. */
+/**
+ * Corrects JSON that has NaN or Infinity, as Python writes, or raw control characters in strings. Undefined if more is
+ * wrong.
+ */
 export function mendJson(text: string): string | undefined {
   const pieces: string[] = [];
   for (let at = 0; at < text.length; ) {
@@ -88,7 +94,7 @@ export function salvageRecords(bytes: Buffer, isRecord: (value: unknown) => bool
     records.push(...record);
     start = skipSpace(text, end);
   }
-  // Read backwards, a value may be just the inner end of the torn record.
+  // The value at the line's end may be only an inner part of the torn record, so it must pass `isRecord`.
   const lastStart = containerStart(text, text.length);
   return lastStart >= start && containerEnd(text, lastStart, MAX_NESTING) > 0
     ? [...records, ...take(lastStart, text.length, isRecord)]

@@ -1,6 +1,6 @@
 import { CtxwinError } from "../errors.js";
 
-/** How many of a dataset's entries could not be read. A few are faults, but most of them is a misreading. */
+/** How many of a dataset's entries could not be read. If most could not, ctxwin has misread the file and refuses it. */
 export interface ReadCounts {
   entries: number;
   unread: number;

@@ -54,7 +54,7 @@ export class ConversationIds {
 
   see(row: Row, message: JsonObject, envelope: unknown): void {
     const speaker = message.role ?? message.from ?? message.type;
-    // A tool's own session is no conversation, so keys are learnt only from the opening and from the user.
+    // Learn keys only from the first messages and the user's, since a tool may report a session id of its own.
     if (!this.#sawTurn || speaker === "user" || speaker === "human") this.#learn(row, message, asObject(envelope));
     const isTurn = speaker !== "system" && speaker !== "developer";
     this.#sawTurn ||= isTurn;
@@ -80,7 +80,7 @@ export class ConversationIds {
     return this.#keys.find((key) => key.isInterleaved)?.path;
   }
 
-  /** The key that assigns each message to one of several conversations, in such a way that none can be mistaken. */
+  /** The key by which the messages can be split into several conversations without ambiguity, if there is one. */
   get separableBy(): Path | undefined {
     // A key whose values never repeat holds the ids of messages.
     const separates = ({ values, messages, isInterleaved, hasGaps }: Key): boolean =>

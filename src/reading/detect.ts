@@ -18,13 +18,15 @@ export function isPlainMessage(record: unknown): boolean {
 
 export const isMessage = (record: unknown): boolean => isPlainMessage(record) || claimant(record) !== undefined;
 
-/** A record's keys, for a message. In a map the keys are content, so only those that look like field names are given. */
+/**
+ * A record's keys, for an error message. Keys may be private data, so only those that look like field names are shown.
+ */
 export function fieldNames(record: unknown): string {
   const names = Object.keys(asObject(record)).map((key) => (/^[$@]?[A-Za-z_]{1,30}\d?$/.test(key) ? key : "…"));
   return label([...new Set(names)].join(", "));
 }
 
-/** What the user has said of the input. */
+/** What the user's options say about how to read the input. */
 export interface Naming {
   format?: Format;
   messagesAt?: string;
@@ -33,12 +35,12 @@ export interface Naming {
   textCalls?: "auto" | "bare" | "off";
 }
 
-/** Weighs records one at a time until one of them settles the format. */
+/** Looks at records one at a time until one of them settles the format. */
 export class Detector {
   #sawMessage = false;
   #sign: string | undefined;
   #first: { record: unknown } | undefined;
-  /** A format that has been proved, while its calls may yet turn out to be text. */
+  /** The format that was recognised, while more records are needed to tell whether its calls are written as text. */
   #proved: Format | undefined;
   readonly #textCalls: TextCallEvidence | undefined;
 
@@ -90,7 +92,10 @@ export function fits(format: Format, record: unknown): boolean {
   return isObject(record) && (format.claims(record) || Boolean(format.absorbs?.includes(claimant(record)?.name ?? "")));
 }
 
-/** For a named format that no record fits. Read as that, calls would pass unchecked, or be cut from their results. */
+/**
+ * Refuses a `--from` format that no record fits. Reading on would leave calls unchecked, or part them from their
+ * results.
+ */
 export function refuseWrongFormat(named: Format, other: Format | undefined): void {
   if (!other && !named.isSession) return;
   throw new CtxwinError(
@@ -100,7 +105,7 @@ export function refuseWrongFormat(named: Format, other: Format | undefined): voi
 
 export function detectFormat(records: readonly unknown[], naming: Naming): Format {
   const { format: named } = naming;
-  // The builder names any later record that it has to refuse.
+  // Only the first record is checked here. `OutlineBuilder` checks a later one if it cannot read it.
   if (naming.messagesAt === undefined) refuseForeign(records[0]);
   const detector = new Detector(naming);
   for (const record of records) {
@@ -112,7 +117,7 @@ export function detectFormat(records: readonly unknown[], naming: Naming): Forma
   return detector.verdict();
 }
 
-/** Reading on would count another format's calls as text, and so pass a transcript unchecked. */
+/** Refuses a record of another format. Reading on would count its calls as text, and so leave them unchecked. */
 export function refuseConflict(format: Format, record: JsonObject, where: () => string): void {
   if (format.isSession || format.claims(record)) return;
   const other = claimant(record);

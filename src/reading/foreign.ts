@@ -16,7 +16,7 @@ const hasBlock = (record: JsonObject, test: (block: JsonObject) => boolean): boo
 const isSmolagentsCall = ({ role }: JsonObject): boolean => role === "tool-call";
 const FROM_SPANS = "Spans are no conversation. Export the messages of a model call instead.";
 
-/** Files that can be recognised but not read. Several would pass for a supported format, so these go first. */
+/** Files that ctxwin recognises but cannot read. Several resemble a supported format, so they are checked for first. */
 const FOREIGN: readonly Foreign[] = [
   { what: "a Factory Droid session", matches: ({ type, title }) => type === "session_start" && title !== undefined },
   { what: "a Qwen Code session", matches: (record) => "parentUuid" in record && has(record.message, "parts") },

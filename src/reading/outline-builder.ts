@@ -69,7 +69,7 @@ export class OutlineBuilder {
   readonly #malformed = { call: 0, result: 0 };
   /** The first line, where it does not parse. */
   #torn = "";
-  /** What a malformed record belongs to, in case most records turn out to be malformed. */
+  /** The error that names a malformed record's real format. It is thrown if most records turn out to be malformed. */
   #foreign: CtxwinError | undefined;
 
   constructor(
@@ -138,7 +138,7 @@ export class OutlineBuilder {
     );
   }
 
-  /** Read as one, a call of one conversation could be answered with a result of another. */
+  /** Refuses interleaved conversations. Read as one, a call of one could be paired with a result of another. */
   #refuseInterleaved(): void {
     const key = this.ids.interleavedBy?.join(".");
     if (key === undefined) return;
@@ -147,7 +147,7 @@ export class OutlineBuilder {
     );
   }
 
-  /** A few faults are to be mended. Where they are the rule, it is the reading that is wrong. */
+  /** Refuses a file that is mostly faults. That means that the format is wrong, and repair would destroy the file. */
   #refuseMisreading(): void {
     const unread = this.parts.defects.filter(
       ({ kind, salvage, mended }) => UNREAD_KINDS.includes(kind) && !salvage?.length && !mended,
@@ -168,7 +168,7 @@ export class OutlineBuilder {
   #checkHeader(): void {
     const [row] = this.#rows;
     const [first] = this.parts.defects;
-    // A header that is only glued to the next record comes back when the line is split.
+    // A header that shares its line with the next record is not lost. Repair brings it back by splitting the line.
     if (!row || (first?.row === row && /"session(?:_meta|Id)?"/.test(first.mended ?? first.salvage?.[0] ?? ""))) return;
     const seed = `${this.options.fileName} ${this.#rows.at(-1)?.end}`;
     const header = this.#reader.lostHeader?.(headerClues(this.#torn, this.options.fileName ?? "", seed));

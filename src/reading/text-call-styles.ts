@@ -17,9 +17,9 @@ export interface Style {
   name: string;
   encoding: CallLocator["encoding"];
   find(text: string): Omit<WrittenCall, "style"> | undefined;
-  /** Wrappers that only a program writes after such a call. */
+  /** Matches the start of a result that only a program would write after such a call. */
   sure: RegExp;
-  /** Wrappers that a person might write too. They count only where the prompt `teaches` the style. */
+  /** Matches a start that a person might write too. It counts only if the system prompt matches `teaches`. */
   likely?: RegExp;
   teaches?: RegExp;
   /** Its results may have no wrapper at all, and then nothing tells them from a person who interrupts. */
@@ -28,7 +28,7 @@ export interface Style {
   hasTags?: boolean;
 }
 
-/** The longest of the texts between two marks, or the one that has been moved. */
+/** The range of the longest value between `opening` and `closing`, or of the value that is already a pointer. */
 function valueBetween(text: string, from: number, opening: RegExp, closing: string): [number, number] {
   let best: [number, number] = [from, from];
   opening.lastIndex = from;
@@ -42,7 +42,7 @@ function valueBetween(text: string, from: number, opening: RegExp, closing: stri
   return best;
 }
 
-/** Markup that a reply only shows lies in a code block or in backticks. */
+/** The first match outside code blocks and backticks. Markup inside those is an example, and not a call. */
 function firstUnquoted(text: string, mark: RegExp): RegExpExecArray | undefined {
   const lastFence = text.lastIndexOf("```");
   let isQuoted = false;
@@ -165,7 +165,10 @@ const RESPONSE_END = "</tool_response>";
 const NEXT_RESPONSE = /<\/tool_response>\s{0,9}<tool_response>/g;
 const FURTHER_STUB = `\n${RESPONSE_END}\n<tool_response>\n${ALSO_MOVED}`;
 
-/** Parallel results move as one, but each call keeps a response. What follows the last is a person's. */
+/**
+ * Splits parallel responses so that they move as one. Each call keeps a response tag, and any text after the last
+ * stays.
+ */
 function frameResponses(head: string, rest: string): Framed {
   const [further, last] = [rest.indexOf(FURTHER_STUB), rest.lastIndexOf(RESPONSE_END)];
   const end = further >= 0 ? further : last < 0 ? rest.length : last - Number(rest[last - 1] === "\n");
@@ -186,7 +189,7 @@ export function frameResult(text: string, { sure, likely }: Style): Framed {
   return [head, rest.slice(0, rest.length - tail.length), tail];
 }
 
-/** SWE-agent says which of its messages are which. */
+/** Whether SWE-agent's own fields say that `next` is the result of `reply`. */
 export const isMarked = (reply: JsonObject, next: JsonObject): boolean =>
   next.message_type === undefined
     ? typeof reply.action === "string" && "thought" in reply

@@ -22,11 +22,11 @@ import {
 
 // Reads calls that are written as text, and the messages that answer them, as pairs. When in doubt, a message is a person's.
 
-/** After these a person speaks. */
+/** Tools that end the turn or ask a question. The message after such a call is a person's. */
 const LAST_WORDS = /^(?:finish|submit|attempt_completion|ask_|message_user|plan_mode)/;
 const PERSON_INSIDE = /<(?:feedback|answer|user_message)>/;
 const PERSON_AFTER = /<\/tool_response>\s*(?!<tool_response>)\S/;
-/** Looks alone are trusted where this many of the user's messages look like results for each one that does not. */
+/** Messages that only look like results are read as such if there are this many for each user message that does not. */
 const LIKELY_PER_OTHER = 4;
 
 type Speaker = "system" | "assistant" | "user" | "tool";
@@ -56,7 +56,7 @@ function certainty({ style, tool }: WrittenCall, reply: JsonObject, next: JsonOb
   return style.likely?.test(text) && !LAST_WORDS.test(tool) ? "likely" : undefined;
 }
 
-/** Weighs a conversation's messages, ahead of reading it. */
+/** Gathers evidence of calls written as text, before the conversation is read. */
 export class TextCallEvidence {
   #isNative = false;
   #open: { call: WrittenCall; reply: JsonObject } | undefined;
@@ -88,7 +88,8 @@ export class TextCallEvidence {
     } else if (speaker !== "system") {
       const verdict = open && certainty(open.call, open.reply, message);
       const counted = verdict === "likely" && !this.#isTaught(open?.call.style as Style) ? undefined : verdict;
-      // What an earlier run wrote says nothing of how results are wrapped, and is no person's.
+      // A stub from an earlier run does not show how results are wrapped, but must not count as a person's message
+      // either.
       if (!isOwnText(textsOf(message)[0] ?? "")) counts[counted ?? "other"]++;
       else if (counted) counts.likely++;
       if (counted) this.#style ??= open?.call.style;
@@ -145,7 +146,7 @@ function textDialect(base: Dialect, trustsLooks: (style: Style) => boolean): Dia
     );
     if (written.style.hasTags && parts.measuring.planning)
       call.target = targetOf(argumentsIn(text.slice(written.start, written.end))) ?? call.target;
-    // Until a result shows, it may be no call at all.
+    // It may not be a call at all, so it needs no result and has no faults until a result is found.
     Object.assign(call, { server: true, invalidArguments: undefined, looseInput: undefined });
     open = { written, reply, call };
     return true;
@@ -162,7 +163,7 @@ function textDialect(base: Dialect, trustsLooks: (style: Style) => boolean): Dia
     const { written, call, result: earlier } = open;
     const frame = (whole: string): Framed => frameResult(whole, written.style);
     const [head, body, tail] = frame(text);
-    // Cline gives the heading a block of its own.
+    // Cline puts a result's heading in a block of its own, and the content in the next.
     if (body === "" && head !== "" && next !== undefined) {
       call.stays = "always";
       return false;

@@ -7,8 +7,8 @@ import type { Row } from "../transcript/rows.js";
 import { claimant, isMessage, type Naming } from "./detect.js";
 import { foreignError } from "./foreign.js";
 
-// Looks for calls and results in what a format's reader left unread. Logs often repeat their calls beside the
-// messages, so traffic counts only where it cannot be such a copy: no call was read at all, or none with its id.
+// Looks for calls and results that a format's reader skipped. Logs often repeat their calls beside the messages, so one
+// counts as skipped only if it cannot be such a copy: no call was read at all, or none with its id.
 
 export interface Sighting {
   row: Row;
@@ -25,11 +25,11 @@ interface Event extends Sighting {
   order: number;
 }
 
-/** The reader refuses what it cannot read in these itself. */
+/** These keys need no search, since the reader itself refuses anything in them that it cannot read. */
 const BODY_KEYS = ["content", "contents", "Contents", "parts"];
 const ID_KEY = /id$/i;
 
-/** Another list of messages, or a logged response, is weighed when the conversation is chosen. */
+/** Other messages in the record, such as a logged response, were already considered by `find-messages.ts`. */
 const isKnownMessage = (value: object): boolean => isObject(value) && value.role !== undefined && isMessage(value);
 
 function idsIn(value: unknown, depth = 3): string[] {
@@ -77,7 +77,8 @@ export class UnreadTraffic {
     if (format.isSession && row.use !== "sent" && !format.claims(record)) this.seeRecord(row, record, row.order);
     if (!this.#isSearching) return;
     const isRead = (member: object): boolean => BODY_KEYS.some((key) => record[key] === member);
-    // Deeper in a session's own records lies its client's state, such as the output of hooks, which may name a call.
+    // Check only the top of a session's record. Deeper down lies client state, such as hook output, that may name a
+    // call.
     if (format.isSession) this.#anywhere = trafficIn(record) ? sighting(row, "call", record, false) : undefined;
     else if (isCodeOutput(record) && naming.textCalls !== "off")
       this.#anywhere = sighting(row, "result", record, false);
@@ -87,7 +88,7 @@ export class UnreadTraffic {
       this.#search(row, envelope, true, (member) => member === record || isKnownMessage(member));
   }
 
-  /** A message with a fault is to be mended, but a record of some other kind is not one. */
+  /** Searches a malformed record only if it is not a message. A faulty message is left for repair. */
   seeMalformed(row: Row, record: unknown): void {
     if (
       isObject(record) &&
@@ -119,13 +120,13 @@ export class UnreadTraffic {
     }
   }
 
-  /** The first sign that the reading has missed something, given the messages that it came to. */
+  /** The first sign that something was skipped, given the messages that were read. */
   first(messages: readonly Message[], rows: readonly Row[]): Sighting | undefined {
     const readNone = this.read.call + this.read.result === 0;
     const found =
       (readNone ? this.#anywhere : this.#unmatched(messages, rows)) ??
       (messages.length === 0 ? this.#message : undefined);
-    // An earlier run may have taken out the calls whose copies these are.
+    // These may be copies of calls that an earlier run removed, so a compacted conversation is not refused for them.
     const wasCut = found && (messages.some(({ note }) => note) || partsWithPointers(messages).length > 0);
     return wasCut ? undefined : found;
   }

@@ -11,7 +11,7 @@ export interface CachePrices {
   write: number;
 }
 
-/** An image is scaled down until it is within both. */
+/** The provider scales an image down until it is within both limits. */
 export interface ImageLimits {
   side: number;
   tokens: number;
@@ -22,7 +22,9 @@ export interface ModelLimits {
   imageChars?: number;
   /** Images and PDF pages together. */
   mediaPerRequest?: number;
-  /** Each step of the current turn has a signature on its first call, or this stand-in. */
+  /**
+   * Set where the first call of each step in the current turn must be signed. The value is the accepted placeholder.
+   */
   callSignature?: string;
 }
 
@@ -60,7 +62,7 @@ function claude(first: string, end = "99"): Pick<RegExp, "test"> {
   };
 }
 
-/** Mistral's own API, which has no template to satisfy, ends its names in `latest` or a date. */
+/** Mistral's open models. Names that end in `latest` or a date are on Mistral's own API, which has no chat template. */
 const OPEN_MISTRAL = /mistralai|(?:mi[sx]|mini|magi|dev|code)s?tral(?![a-z-]*-(?:latest|\d{4})$)/i;
 
 /** Every row that matches applies, and a later one wins. */

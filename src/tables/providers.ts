@@ -4,20 +4,20 @@ import { dependsOnModel, limitsOf, type ModelLimits } from "./models.js";
 export const PROVIDER_NAMES = ["openai", "anthropic", "gemini", "bedrock", "mistral", "deepseek"] as const;
 export type ProviderName = (typeof PROVIDER_NAMES)[number];
 
-/** What an id or a name may be: runs of these characters, from `least` to `most` of them. */
+/** The characters that an id or a name may have, and its least and greatest length. */
 export interface Spelling {
   chars?: string;
   least?: number;
   most?: number;
 }
 
-/** What a provider demands beyond the format, which several of them may share. Sizes of media count base64. */
+/** What a provider requires beyond a well-formed message. Sizes of media are in base64 characters. */
 export interface Limits extends ModelLimits {
   callId?: Spelling;
   toolName?: Spelling;
   objectInputs?: boolean;
   signedThinking?: boolean;
-  /** It refuses the text and the cipher of another provider's reasoning. */
+  /** The provider refuses reasoning that another provider wrote, whether plain or encrypted. */
   ownReasoning?: boolean;
   /** In a request with tools, every reply must come back with its reasoning. */
   replaysReasoning?: boolean;
@@ -30,7 +30,7 @@ export interface Limits extends ModelLimits {
   mediaPerMessage?: { image: number; document: number };
   requestBytes?: number;
 
-  /** A system message inside the conversation stands between a user turn and the reply. */
+  /** A system message inside the conversation must come between a user turn and the reply. */
   systemAfterUser?: boolean;
   serverPairs?: boolean;
   resultsTogether?: boolean;
@@ -45,7 +45,7 @@ interface Provider {
   title: string;
   /** The names of its own models. */
   models: RegExp;
-  /** Where models differ, the looser limit. `models.ts` has the others. */
+  /** Where the provider's models differ, this is the looser limit. `models.ts` has the stricter ones. */
   limits: Limits;
   /** What differs on the Responses API. */
   responses?: Limits;
@@ -126,7 +126,7 @@ const PROVIDERS: Record<ProviderName, Provider> = {
   },
 };
 
-/** What a file says of where it is sent. */
+/** The provider, model and API that a conversation is sent to, as far as its file tells. */
 export interface Addressee {
   provider?: ProviderName;
   model?: string;
@@ -149,11 +149,11 @@ export function impliedProvider(
 
 export interface Demands extends Limits {
   title: string;
-  /** Words for a limit that depends on the model, and nothing for another. */
+  /** Words to add to a finding if the limit depends on the model, such as " for gpt-4o". Otherwise empty. */
   qualify(limit: keyof Limits): string;
 }
 
-/** `named` is the user's choice, which overrides the file's. */
+/** The limits that apply at an endpoint. `named` is the provider that the user chose, which overrides the file's. */
 export function demandsOn(
   { provider: implied, model, isResponses }: Addressee,
   named?: ProviderName,

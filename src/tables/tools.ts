@@ -1,8 +1,8 @@
 import { ensure } from "../collections.js";
 import { escapeRegExp } from "../text.js";
 
-// What agents' clients call the things that an agent cannot do without. `--protect` adds to the tools, and
-// `--protect-path` to the files.
+// The tool names, file names and wordings by which to recognise results that an agent cannot do without. `--protect`
+// adds to the tools, and `--protect-path` to the files.
 
 /** Tools by what their calls and results carry. */
 const TOOLS = {
@@ -67,7 +67,10 @@ export const TASKS = {
 
 const anyOf = (patterns: readonly RegExp[]): string => `(?:${patterns.map(({ source }) => source).join("|")})`;
 
-/** A client's sentence opens a line, a JSON string or an element, or follows a label. A quoted one does not. */
+/**
+ * Where a client's own sentence can start: at a line, a JSON string or an element, or after a label. This rules out
+ * quotations.
+ */
 const SENTENCE_START = /(?:^|":\s?"|Error: |Result: |[a-z]>|\] )/.source;
 
 /** What clients write at the start of a result, or for job ids also at its end. */
@@ -108,7 +111,7 @@ export const WORDINGS = {
 
 /** What a client records as a user's message, though it is no request to the model. */
 const ECHOES = {
-  /** A slash command. It is a request after all where the model replies to it. */
+  /** A slash command. It counts as a request only if the model replies to it. */
   command: /^\s*(?:<command-(?:name|message)>|\/[a-z][\w:-]*(?: \S+)?\s*$)/,
   output: new RegExp(
     `^\\s*${anyOf([
@@ -127,7 +130,7 @@ export function echoIn(text: string): Echo | undefined {
   return ECHOES.command.test(text) ? "command" : ECHOES.output.test(text) ? "output" : undefined;
 }
 
-/** Whether a result holds the user's own words, which no second call can bring back. It need not have a call. */
+/** Whether a result holds the user's own words, which running the tool again could not bring back. */
 export const holdsUserWords = ({ tool, refusal }: { tool: string; refusal?: boolean }): boolean =>
   refusal === true || kindOfTool(tool) === "answer";
 
@@ -141,7 +144,7 @@ export const FILESYSTEM_TOOLS: readonly string[] = [
 
 type Matcher = (patterns: readonly string[]) => (text: string) => boolean;
 
-/** Passes ask for the same few again for each conversation of a dataset. */
+/** Caches matchers, since passes ask for the same few for each conversation of a dataset. */
 function compiledOnce(compile: Matcher): Matcher {
   const compiled = new Map<string, ReturnType<Matcher>>();
   return (patterns) => ensure(compiled, JSON.stringify(patterns), () => compile([...patterns]));

@@ -4,7 +4,8 @@ import type { Outline } from "./outline.js";
 import type { Medium, Part } from "./parts.js";
 import { imageTokens } from "./tokens.js";
 
-// What can be settled only once a conversation has been read to its end, where its model may first be named.
+// Corrects an outline to what the provider really counts. This waits for the end of reading, because the model may
+// first be named there.
 
 function recountImages(part: Part, limits: ImageLimits): void {
   const difference = ({ width, height }: Medium): number =>
@@ -30,7 +31,7 @@ function fromSummary(outline: Outline): Outline {
   for (const { parts } of summarised) for (const { row } of parts) row.use = "history";
   const sent = messages.slice(start);
   const parts = sent.flatMap((message) => message.parts);
-  // These are stored together with the summary, and stay or go with it.
+  // The provider ignores the parts that precede the summary in its own row. They count as nothing and are never edited.
   for (const part of parts.slice(0, parts.indexOf(summary))) {
     part.tokens = 0;
     if (part.kind === "result") part.uneditable = true;

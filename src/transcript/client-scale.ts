@@ -3,15 +3,16 @@ import { type Message, type Outline, partsOf, tokensOf, totalTokens } from "./ou
 import type { Part } from "./parts.js";
 import type { Row } from "./rows.js";
 
-// A client counts with its model's tokenizer, and adds what the file lacks: a system prompt, tools, and reasoning that
-// is stored only as a signature. A session records the client's figure at each reply, so all three can be measured.
+// Relates our token count to the one that an agent's client shows. The client uses its model's tokenizer, and also
+// counts what the file lacks: the system prompt, the tools, and reasoning that is stored only as a signature. A session
+// records the client's count at each reply, so these differences can be measured.
 
 /** Fewer steps, or less text in them, give a scale that is mostly noise. */
 const MIN_STEPS = 3;
 const MIN_TOKENS = 1000;
-/** No tokenizer differs from ours by more, so figures that say so are of something else. */
+/** Real tokenizers stay within these ratios to ours. Recorded counts outside them must measure something else. */
 const SCALES = { least: 0.5, most: 4 };
-/** A larger rest means that the figure is of a longer conversation, which something else has cut. */
+/** A larger overhead means that the count was recorded before another tool shortened the conversation. */
 export const MAX_OVERHEAD = 150_000;
 
 /** The client's figure is `overhead + scale × tokens`, where `tokens` is our count plus `hidden`. */
@@ -24,10 +25,10 @@ export interface ClientScale {
   newest: Row;
 }
 
-/** The messages after one reply with a recorded figure, up to and with the next. */
+/** The messages between two replies that have a recorded count, including the later reply. */
 interface Step {
   row: Row;
-  /** How much each count grows by. */
+  /** How much the client's count, and ours, grew in this step. */
   theirs: number;
   ours: number;
   reasoning: Part | undefined;
@@ -68,11 +69,11 @@ function scaleIn(steps: readonly Step[]): number | undefined {
 /** Undefined where the session has too few usable figures. */
 export const clientScaleOf: (outline: Outline) => ClientScale | undefined = memoised((outline) => {
   const [first, ...later] = outline.recordedUsage > 0 ? stepsOf(outline) : [];
-  // Growth from one reply to the next is still true after a cut elsewhere.
+  // A cut spoils only the step that it is in, so the other steps can still be measured.
   const whole = later.filter(({ isCut }) => !isCut);
   const overall = scaleIn(whole);
   if (!first || overall === undefined) return undefined;
-  // Hidden reasoning can only raise the ratio, so the steps without any give the tokenizer's part of it.
+  // Hidden reasoning can only raise the ratio, so steps without reasoning show the ratio of the tokenizers alone.
   const measured = Math.min(overall, scaleIn(whole.filter(({ reasoning }) => !reasoning)) ?? overall);
 
   const hidden = new Map<Part, number>();

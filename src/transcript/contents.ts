@@ -14,7 +14,7 @@ import type { ViewOf } from "./rows.js";
 const MAX_TURNS_CHARS = 32_000_000;
 const BIG_INTEGER = /\d{16}/;
 
-/** Parsing rounds big integers, so a result that may hold one is given as it was written. */
+/** A result's payload. Where it may hold a big integer, which parsing would round, the text is the original JSON. */
 export function exactPayload(result: ResultPart, row: RecordView): Payload {
   const view = seenFrom(result, row);
   const path = contentPath(result);
@@ -37,7 +37,7 @@ export function inputText(call: CallPart, view: RecordView): string {
     .join("\n");
 }
 
-/** A text part is a string, or a block with one. */
+/** The text of a part and its path, whether the part is a plain string or a block that holds one. */
 export function proseAt(place: Place, view: RecordView): { path: Path; text: string } | undefined {
   const value = view.get(pathOf(place));
   if (typeof value === "string") return { path: pathOf(place), text: value };
@@ -57,7 +57,7 @@ export function mediaFilesOf(part: Part): readonly string[] {
 const mediaLines = (part: Part): string[] => mediaFilesOf(part).map((file) => `(image: ${file}, beside this file)`);
 const resultText = (result: ResultPart, view: RecordView): string => pageable(exactPayload(result, view).text);
 
-/** The spill file of a fold. Every call has a result. */
+/** The content of a fold's spill file. Each of the calls must have a result. */
 export function roundsText(calls: readonly CallPart[], viewOf: ViewOf): string {
   const sections = calls.flatMap((call, index) => {
     const result = call.result as ResultPart;

@@ -1,7 +1,7 @@
 import { headOf } from "../text.js";
 import { withoutPasswords } from "./passwords.js";
 
-// The lines of a file that say what is in it and where.
+// Finds a file's declarations or headings, which serve as its table of contents.
 
 const MAX_CHARS = 2000;
 const LINE_CHARS = 160;
@@ -22,7 +22,7 @@ const DECLARATION = new RegExp(
 const HEADING = /^#{1,6} \S/;
 const MARKDOWN_FILE = /\.(?:mdx?|markdown)$/i;
 
-/** Each with its number in the file, or else in `text`. Empty where there are none. */
+/** The matching lines, each with its line number in the file if a read tool gave one, or else in `text`. */
 export function declarationsIn(text: string, path: string): string {
   const wanted = MARKDOWN_FILE.test(path) ? HEADING : DECLARATION;
   let found = "";

@@ -37,7 +37,7 @@ export type Reason =
         | "display-copy";
     };
 
-/** A result gives way to a stub or pointer. */
+/** Replaces a result with a stub. */
 export interface StubEdit {
   op: "stub";
   part: ResultPart;
@@ -47,7 +47,7 @@ export interface StubEdit {
   keepsMedia?: boolean;
 }
 
-/** Large argument values give way to one pointer. */
+/** Replaces a call's large argument values with one pointer. */
 export interface InputsEdit {
   op: "inputs";
   part: CallPart;
@@ -64,7 +64,7 @@ export interface RepointEdit {
   tokens: number;
 }
 
-/** A very long prompt gives way to how it begins and ends, around a pointer. */
+/** Replaces a very long prompt with its start, a pointer, and its end. */
 export interface ExcerptEdit {
   op: "excerpt";
   part: TextPart;
@@ -105,7 +105,7 @@ export type Action =
   | { op: "prepend"; row: Row; records: readonly string[] }
   | { op: "set-usage"; tokens: number };
 
-/** What a pass asks for. It names a `pass` only to credit another one. */
+/** An edit as a pass returns it. `pass` is set only where the report should credit a different pass. */
 export type Proposal = Action & { reason: Reason; spill?: Spill; pass?: string };
 export type Edit = Proposal & { pass: string };
 
@@ -113,7 +113,7 @@ export function isReplacement<Given extends Action>(edit: Given): edit is Given 
   return edit.op === "stub" || edit.op === "inputs" || edit.op === "repoint" || edit.op === "excerpt";
 }
 
-/** The one part of an inserted message. It borrows its neighbour's row. */
+/** The one part of an inserted message. It has no row yet, so it uses that of its neighbour `anchor`. */
 export function newPart(anchor: Part, tokens: number): Part {
   return { kind: "text", row: anchor.row, base: anchor.base, locator: WHOLE_MESSAGE, index: -1, tokens, blank: false };
 }

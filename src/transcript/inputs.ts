@@ -13,7 +13,7 @@ export const PATH_KEY = /(?:^|_)(?:path|file|filename|dir|directory|url|cwd)s?$|
 
 export const inputPath = (place: Place<CallLocator>): Path => [...pathOf(place), ...place.locator.input];
 
-/** The row as a place sees it: where the place is a stretch of a string, that stands for the string. */
+/** A view of the row. If the part is only a substring (see `Locator.frame`), the view gives just that substring. */
 export function seenFrom({ locator: { frame } }: Place, view: RecordView): RecordView {
   if (!frame) return view;
   const get = (path: Path): string => frame(textOf(view.get(path)))[1];
@@ -33,8 +33,8 @@ function holdsPaths(key: string, value: unknown): boolean {
 
 /** The long strings and arrays, other than file paths. Objects keep their keys. */
 function largeValues(value: unknown, keepsShape: boolean, path: Path = ROOT): Path[] {
-  // A list at the top holds parallel calls, whose names have to stay. A pointer is a string, which a schema
-  // allows only in a list of strings.
+  // Look inside a list at the top, since it holds parallel calls whose names must stay. Also look inside a list of
+  // non-strings that a schema checks, since a pointer is a string and could not replace it.
   if (Array.isArray(value) && (path.length === 0 || (keepsShape && value.some((item) => typeof item !== "string"))))
     return value.flatMap((item, index) => largeValues(item, keepsShape, [...path, index]));
   if (!isObject(value)) return textOf(value).length >= MIN_VALUE_CHARS ? [path] : [];

@@ -8,11 +8,11 @@ export interface Locator {
   path: Path;
   /** The provider rejects the list once it is empty. */
   dropWhenEmpty?: boolean;
-  /** The format demands the key, which gets this value when its one part goes. */
+  /** Set where the format requires the key. Removing the part then writes this value in its place. */
   emptyValue?: string;
-  /** Set where the input or content is only a stretch of the string that holds it. */
+  /** Set where the input or content is only a substring. Splits the string into that and the text around it. */
   frame?(text: string): Framed;
-  /** Set where the part shares its string with prose, which this gives. */
+  /** Set where the part shares its string with prose. Gives the prose that is left once the part is removed. */
   leaves?(text: string): string;
 }
 
@@ -23,7 +23,7 @@ export interface CallLocator extends Locator {
   input: Path;
   /** `json`: the input is JSON inside a string. `text`: it is free text. */
   encoding: "value" | "json" | "text";
-  /** The reader of the transcript checks the input against the tool's schema. */
+  /** The app checks the stored input against the tool's schema, so edits must keep its types. */
   keepsShape?: boolean;
   /** Where Gemini's signature goes. */
   signature?: Path;
@@ -34,7 +34,7 @@ export interface ResultLocator extends Locator {
   content: Path;
   /** What the model reads in the value at `content`. */
   payload(content: unknown): Payload;
-  /** `text` in the shape that the format demands at `content`. `old` parses what is there. */
+  /** Puts `text` in the shape that the format requires at `content`. `old` gives the value that is there now. */
   wrap(text: string, old: () => unknown): unknown;
 }
 
@@ -52,7 +52,7 @@ export interface Media {
   textual?: boolean;
   /** An image whose data is empty or no base64. `data` then holds the text that stood there. */
   damaged?: boolean;
-  /** Its type as it is given, the block that holds it, and the path in that to its type. */
+  /** Its declared media type. `block` is the block that holds it, and `label` the path from there to the type. */
   type: string;
   block?: unknown;
   label?: Path;

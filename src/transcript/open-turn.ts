@@ -4,10 +4,10 @@ import type { Addressee } from "../tables/providers.js";
 import { firstPart, isStanding, type Message, type Outline } from "./outline.js";
 import { unfinishedTurnStart } from "./turns.js";
 
-// With manual thinking, a turn that is still in its tool loop must begin with a thinking block. Often only its first
-// step has one, and any text from the user's side would begin a new turn.
+// With manual thinking, the API requires an unfinished turn to begin with a thinking block. Often only the turn's first
+// step has one, so that step must stay. No user message may be added after it, since that would begin a new turn.
 
-/** Undefined where that is not known. The models that bind thinking refuse manual thinking. */
+/** Whether an edit invalidates later signed thinking, if known. Models that check this do not offer manual thinking. */
 export function bindsThinking({ model, hasManualThinking }: Addressee): boolean | undefined {
   return factsOf(model).bindsThinking ?? (hasManualThinking ? false : undefined);
 }

@@ -5,7 +5,7 @@ import type { Replacement } from "./edits.js";
 import type { Medium, Part, PointingPart } from "./parts.js";
 import type { Row } from "./rows.js";
 
-/** Without a row it lies outside the messages. */
+/** A small field that some provider has a rule about. `row` is undefined if the field lies outside the messages. */
 export interface Mark {
   kind: "cache" | "empty-calls" | "item-id";
   row: Row | undefined;
@@ -22,7 +22,7 @@ export interface Message {
   parts: readonly Part[];
   /** The text of a note that ctxwin wrote. */
   note?: string;
-  /** Stands for earlier history, or is stored where it cannot be taken out. */
+  /** No pass may remove it: it summarises earlier history, or is stored where it cannot be taken out. */
   pinned?: boolean;
   /** It begins an unfinished turn with the thinking that the provider demands there. It is pinned too. */
   opensTurn?: boolean;
@@ -37,7 +37,7 @@ export interface Traits {
   uniqueIds?: boolean;
   /** Faults that the client mends when it loads the file. */
   heals?: readonly ("unanswered-call" | "lone-surrogate" | "whitespace-reply")[];
-  /** Providers' rules that the client sees to before it sends anything. */
+  /** The provider rules, by name, whose faults the client fixes before it sends a request. */
   mends?: readonly string[];
   isResponses?: boolean;
   /** The format is made for trainers, which skip a row unless its sides alternate and the assistant ends it. */
@@ -83,7 +83,6 @@ export interface Column {
 export interface Outline {
   traits: Traits;
   addressee: Addressee;
-  /** Small fields of sent rows that some provider has a rule about. */
   marks: readonly Mark[];
   /** Parts that a repair has changed in place. */
   touched?: ReadonlySet<Part>;
@@ -113,7 +112,7 @@ export const firstPart = (message: Message): Part => message.parts[0] as Part;
 
 export const lastPart = (message: Message): Part => message.parts.at(-1) as Part;
 
-// Rules and passes ask the same questions of the same messages, and each walk over a long session costs.
+// Cached, because rules and passes ask for the same parts many times and a long session is slow to walk.
 const partsByKind = memoised((messages: readonly Message[]) => {
   const kinds: Record<Part["kind"], Part[]> = { text: [], media: [], reasoning: [], call: [], result: [] };
   for (const message of messages) for (const part of message.parts) kinds[part.kind].push(part);

@@ -6,7 +6,7 @@ export const LONG_LINE_CHARS = 2000;
 const MAX_INDENT = 20;
 /** Leaves room for the indent and a key. */
 const LONG_STRING_CHARS = 1500;
-/** Up to a space where there is one near the end. */
+/** One wrapped line. It ends at a space if there is one near the limit. */
 const LINE_PIECE = /.{1,1500}$|.{1000,1499} |.{1,1500}/gmu;
 
 /** A long string is unescaped, so that its own lines show, and wrapped where those are still too long. */

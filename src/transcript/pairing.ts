@@ -5,7 +5,7 @@ import type { CallPart, ResultPart } from "./parts.js";
 /** A result that names no tool answers the nearest call without an id. */
 const ANY_TOOL = "";
 
-/** Calls that wait for a result. The nearest row's go first, and within a row the earliest. */
+/** Calls that wait for a result. Those of the latest row are answered first, and within a row the earliest. */
 class Waiting {
   readonly #rows: { calls: CallPart[]; next: number }[] = [];
   newest: CallPart | undefined;
@@ -29,8 +29,8 @@ class Waiting {
 }
 
 /**
- * A reply may be stored as a row for each call. Where several of those share an id, or lack one and share a tool,
- * taking the nearest first has told which are answered, but has given them their results in reverse.
+ * Pairing takes the latest row first. So where a reply has a row for each call, and those calls share an id (or have
+ * none and share a tool), they get their results in reverse. This puts the results back in order.
  */
 function putInOrder(reply: readonly CallPart[], position: ReadonlyMap<ResultPart, number>): void {
   const alike = new Map<string, CallPart[]>();

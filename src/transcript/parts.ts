@@ -5,7 +5,10 @@ import type { CallLocator, CopyLocator, Locator, ResultLocator } from "./locator
 import type { Row, ViewOf } from "./rows.js";
 import type { Outcome, Pointing, Stub } from "./stubs.js";
 
-/** Where some JSON is: the `locator` of the message at `base` in the row, and `index` in it if the locator is a list. */
+/**
+ * Where a part's JSON is. `base` leads from the row to the message, and `locator` from there to the part or its list.
+ * `index` is its position in that list, or -1.
+ */
 export interface Place<Kind extends Locator = Locator> {
   row: Row;
   base: Path;
@@ -16,7 +19,7 @@ export interface Place<Kind extends Locator = Locator> {
 /** An image or document that a part holds inline. */
 export interface Medium {
   kind: "image" | "document" | "other";
-  /** As base64. */
+  /** Its length as base64. */
   chars: number;
   /** The format that it is said to have, and the one that its bytes show. */
   declared: string;
@@ -39,7 +42,7 @@ interface PartFacts {
   media?: readonly Medium[];
   /** The blocks in it that a reply can cite. */
   sources?: readonly Source[];
-  /** How many of those are markup around its content, which stays when that is replaced. */
+  /** How many of its tokens are markup around the content. They stay when the content is replaced. */
   framing?: number;
   /** The other places where its content lies. They change and go with it. */
   copies?: Place<CallLocator | ResultLocator | CopyLocator>[];
@@ -53,7 +56,7 @@ export interface TextPart extends Place, PartFacts {
   isCachePoint?: boolean;
   /** The provider's summary. The provider drops everything before it. */
   replacesHistory?: boolean;
-  /** Set where an earlier run left it for folded calls, a medium or a paste. */
+  /** Set where this is text that an earlier run left in place of folded calls, an image or a long prompt. */
   stub?: Pointing;
   /** Set where it only echoes a command that the user ran. */
   echo?: Echo;
@@ -64,8 +67,8 @@ export interface TextPart extends Place, PartFacts {
 export interface ReasoningPart extends Place, PartFacts {
   kind: "reasoning";
   /**
-   * `signed`: some models reject it after an edit before it. `bound`: what follows it needs it. `replayed`: some
-   * providers want it back with its calls.
+   * `signed`: some models reject it once anything before it is edited. `bound`: the item after it is rejected without
+   * it. `replayed`: some providers require it whenever its calls are sent.
    */
   binding: "free" | "signed" | "bound" | "replayed";
   /** The model that wrote it, where its reply names one. */
@@ -86,12 +89,15 @@ export interface CallPart extends Place<CallLocator>, PartFacts {
   result: ResultPart | undefined;
   /** Not run by the client, so it may go unanswered and is never edited. */
   server?: boolean;
-  /** `always`: other parts refer to it. `with-siblings`: it carries the signature of its parallel calls. */
+  /**
+   * Why it cannot be removed. `always`: other parts refer to it. `with-siblings`: it holds something that its parallel
+   * calls need, such as their signature, so it can go only with them.
+   */
   stays?: "always" | "with-siblings";
   invalidArguments?: boolean;
-  /** Its input is sound, but no object. */
+  /** Its input is valid JSON, but not an object. */
   looseInput?: boolean;
-  /** Run by a provider that still wants its result back, in the same turn. */
+  /** The provider runs it, and requires its result in the same turn. */
   needsResult?: boolean;
   /** Paths in its input that end like a spill file's. */
   mentions?: string[];
@@ -104,7 +110,7 @@ export interface CallPart extends Place<CallLocator>, PartFacts {
   /** The arguments that tell it from other calls on that target. */
   scope?: string;
   taskChange?: TaskChange;
-  /** Reads a row again. A fold's spill is named by its content, which no fact about a single part can tell. */
+  /** Reads a row again. A fold needs this to name its spill file, whose name is a hash of the content. */
   reread?: ViewOf;
 }
 
@@ -124,7 +130,7 @@ export interface ResultPart extends Place<ResultLocator>, PartFacts {
   ends?: [head: string, tail: string];
   /** How many of its tokens are for its images. */
   mediaTokens?: number;
-  /** It is one line of JSON, which its spill file has on many `lines`. */
+  /** It is one long line of JSON, which its spill file has indented. `lines` counts the file's lines. */
   isLaidOut?: boolean;
   outcome?: Outcome;
   /** The to-do task that it names. */

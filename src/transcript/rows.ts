@@ -21,9 +21,9 @@ export interface Row extends Span {
   item?: { list: Path; index: number };
   /** From the record or item to the message, where an envelope is around it. */
   inner?: Path;
-  /** The row that new neighbours go beside, where this one only amends that. */
+  /** Set where this row only updates an earlier one. New messages are then inserted beside that earlier row. */
   amends?: Row;
-  /** Set where it lies inside a session's record, which can neither lose it nor gain a neighbour for it. */
+  /** Set where it is in a list inside a session's record. Messages cannot be added to or removed from such a list. */
   nested?: boolean;
   use: RowUse;
   /** On a reply: the size of the context with it, as the client recorded that. */
@@ -36,10 +36,12 @@ export interface Row extends Span {
   copyHoldsState?: boolean;
 }
 
-/** Gives a `RecordView`. It is spelt out because that type names `Buffer`, and the published types must not. */
+/**
+ * Gives a `RecordView`. That type is not named here, because it refers to `Buffer` and the published types must not.
+ */
 export type ViewOf = (row: Row) => { get(path: Path): unknown; raw(path: Path): string | undefined };
 
-/** For messages to people. The messages of a dataset's conversation all share one line. */
+/** A row's place in words. In a dataset all messages share one line, so there it gives the message's number. */
 export function placeOf({ item, line }: Row): string {
   return item ? `message ${item.index + 1}` : `line ${line}`;
 }

@@ -32,6 +32,6 @@ export function budgetFor(source: Outline, limits: SizeLimits): number {
   return client ? Math.floor((budget - client.overhead) / client.scale) : budget;
 }
 
-/** The client's own figure is the one that the user sees, and so the one that a trigger is chosen by. */
+/** Compares with the client's recorded count where there is one, since that is what the user chose the trigger by. */
 export const isBelowTrigger = (source: Outline, { trigger = 0 }: SizeLimits): boolean =>
   (source.recordedUsage || totalTokens(source)) < trigger;

@@ -12,7 +12,7 @@ export const NO_PROMPT = `${OPENING}the opening prompt was not recorded]`;
 export const NO_TURN = `${OPENING}no message was recorded here]`;
 export const NO_OUTPUT = `${OPENING}the tool failed without output]`;
 export const NO_IMAGE = `${OPENING}an image was here, but its data was empty or damaged]`;
-/** Stands for each moved input after the one that carries the pointer. */
+/** When several values move to one file, the first gets the pointer and the others get this. */
 export const ALSO_MOVED = `${OPENING}same]`;
 
 export const PREVIEW_CHARS = 800;
@@ -22,7 +22,7 @@ const STUB_LINE =
   /^\[ctxwin: (?:removed|\d+ (?:line|image)s?(?: and \d+ images?)? (?:discarded|removed, no file kept|moved to (.+?[0-9a-f]{12}\.\w{2,5})))\]( .+)?$/;
 const FOLD_NOTE = /^\[ctxwin: \d+ earlier tool calls? with output (?:moved to (.+?[0-9a-f]{12}\.txt)\. )?/;
 const TURNS_NOTE = /^\[ctxwin: earlier messages moved to (.+?[0-9a-f]{12}\.txt)\]$/;
-/** Earlier releases gave a failure's error line alone, so any remark but these tells of a failure. */
+/** Remarks that do not mean a failure. Any other does, since earlier releases wrote a bare error line. */
 const OTHER_REMARK = /^(?: Full output: .*| The file was the same .*)?$/;
 const JOB_REMARK = /^ Left a job: (.+?)\.(?= |$)/;
 const POINTER_DETAILS = "Output of ";
@@ -57,7 +57,7 @@ export interface Outcome {
   fullOutput?: string;
 }
 
-/** Where cut content goes. */
+/** Where cut content goes, which decides what a stub says. */
 export interface Whereabouts {
   /** What pointers begin with, or null where no spill file is written. */
   prefix: string | null;
@@ -65,7 +65,7 @@ export interface Whereabouts {
   onlyInUndo?: boolean;
 }
 
-/** What is said of a result's content. */
+/** The facts about a result that its stub states. */
 export interface Moved {
   lines: number;
   images: number;
@@ -114,7 +114,7 @@ export function remarkOn({ failure, job, fullOutput }: Outcome = {}): string {
   return remarks.filter(Boolean).join("");
 }
 
-/** As much of an outcome as a later fold repeats. */
+/** Reads back from a stub's remark what a fold note needs: whether the call failed, and any job that it left. */
 function outcomeIn(remark: string): Outcome | undefined {
   const [failure, job] = [!OTHER_REMARK.test(remark.replace(JOB_REMARK, "")), JOB_REMARK.exec(remark)?.[1]];
   return failure || job ? { failure: failure ? { line: "" } : undefined, job } : undefined;
@@ -130,7 +130,7 @@ export function stubLine({ lines, images, files, outcome }: Moved, where: Wherea
 
 export const inputPointer = (file: string, where: Whereabouts): string => noteText(fateOf([file], where));
 
-/** A report in the past tense with no call syntax, so that a model has nothing to copy in place of a real call. */
+/** A fold's note. It has no call syntax, because a model might imitate that in place of making a real call. */
 export function foldNote(calls: number, file: string, where: Whereabouts, uses: string): string {
   return noteText(`${plural(calls, "earlier tool call")} with output ${fateOf([file], where)}. They used ${uses}`);
 }
@@ -141,7 +141,7 @@ export const turnsNote = (file: string, { prefix }: Whereabouts): string =>
 
 export const isFoldNote = (text: string): boolean => isNote(text) && FOLD_NOTE.test(text);
 
-/** The final newline keeps it from reading as a note, which a pass may remove. */
+/** A result as a quotation. It ends in a newline so that `isNote` is false for it, since passes may remove notes. */
 export const quotedResult = (text: string): string =>
   `${noteText("this tool result holds the user's words, and is quoted because it has no call of its own")}\n${text.replace(/^/gm, "> ")}\n`;
 
@@ -168,15 +168,15 @@ export function parseInputStub(text: string): Pointing | undefined {
   return { text, pointers: Array.from(text.matchAll(INPUT_POINTER), (match) => match[1] as string) };
 }
 
-/** All at once, since a new pointer may hold an old one. */
+/** Replaces all pointers in one go, because a new pointer may contain an old one. */
 export function movePointers(text: string, moves: ReadonlyMap<string, string>): string {
   if (moves.size === 0) return text;
   return text.replace(new RegExp([...moves.keys()].map(escapeRegExp).join("|"), "g"), (old) => moves.get(old) ?? old);
 }
 
 /**
- * The pointer for an oversized result: its stub, then details and a preview, so that ageing it is keeping
- * its first line. Undefined where even the stub would be no shorter than the result.
+ * The text for an oversized result: a stub line, then details and a preview. A later prune keeps just the first line.
+ * Undefined where even that line would be no shorter than the result.
  */
 export function pointerText(
   moved: Moved & { tool: string; id?: string; chars: number; ends?: [string, string] },
@@ -198,11 +198,11 @@ export function pointerText(
   return candidates.find((candidate) => candidate.length < chars);
 }
 
-/** The stub of a file read with an index of the file. Ageing it, as with a preview, is keeping its first line. */
+/** A file read's stub, followed by the file's declarations. A later prune keeps just the first line. */
 export const withDeclarations = (line: string, tool: string, declarations: string): string =>
   `${line}\n${POINTER_DETAILS}${label(tool)}, only its declarations and headings:\n${declarations}`;
 
-/** Beside images, text is a stub only if it accounts for images. */
+/** Recognises a stub. In a result that still has images, the text counts as one only if it mentions images. */
 export function parseStub(text: string, besideImages = false): Stub | undefined {
   if (!text.startsWith(OPENING) || text.length > MAX_STUB_CHARS) return undefined;
   const [line = "", details] = text.split("\n", 2);

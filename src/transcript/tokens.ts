@@ -43,7 +43,9 @@ const REMEMBERED_CHARS = 2 ** 20;
 /** What an entry costs beside its text. */
 const ENTRY_CHARS = 64;
 
-/** For a real tokenizer. The rows of a dataset repeat their system prompt and tools, and a budget weighs a stub often. */
+/**
+ * Caches a real tokenizer's recent counts. A dataset's rows repeat their prompt and tools, and a budget recounts stubs.
+ */
 export function rememberingRecent(count: CountTokens): CountTokens {
   let [newer, older, chars] = [new Map<string, number>(), new Map<string, number>(), 0];
   return (text) => {

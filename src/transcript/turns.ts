@@ -23,7 +23,7 @@ export function turnStarts(messages: readonly Message[]): number[] {
 export const isSubstantial = (part: Part): boolean =>
   part.kind !== "reasoning" && !(part.kind === "text" && part.blank);
 
-/** The reasoning at the end of a run, which leads to nothing. */
+/** The reasoning at the end of a reply that no text or call follows. */
 export function danglingReasoning(run: readonly Part[]): ReasoningPart[] {
   const end = run.findLastIndex(isSubstantial);
   return run.slice(end + 1).filter((part) => part.kind === "reasoning");
@@ -39,7 +39,7 @@ export function unfinishedTurnStart(messages: readonly Message[]): number {
 
 export const sideOf = (message: Message): "user" | "assistant" => (message.role === "assistant" ? "assistant" : "user");
 
-/** Whether a provider wants the other side to speak between two messages. Results belong together. */
+/** Whether the provider requires a message from the other side between these two. Consecutive results are allowed. */
 export function breaksOrder(message: Message, next: Message | undefined, alternates: Limits["alternates"]): boolean {
   if (!next || next.role === "tool" || sideOf(next) !== sideOf(message)) return false;
   return alternates === "all" || (alternates === "results" && message.role === "tool");

@@ -14,13 +14,16 @@ const TITLE_MARK = '-title"';
 const home = (): string => clientFolder("CLAUDE_CONFIG_DIR", ".claude");
 const projectFolder = (cwd: string): string => cwd.replace(/[^a-zA-Z0-9]/g, "-").slice(0, MAX_FOLDER_CHARS);
 
-/** One folder for every project, which the client honours only beside its own config folder. */
+/** The folder that the user has set for all projects. Claude Code honours it only if its config folder is set too. */
 function namedFolder(): string | undefined {
   const { CLAUDE_CONFIG_DIR: config, CLAUDE_CODE_PROJECT_DIR_NAME: name = "" } = process.env;
   return config && /^[\w-][\w.-]*$/.test(name) ? name : undefined;
 }
 
-/** A session may have been moved into a project's folder. But `my-app` and `my_app` share one, and so may all projects. */
+/**
+ * A session that records another directory was moved here, and counts as this project's. The exception is a folder that
+ * several projects share, as `my-app` and `my_app` do.
+ */
 function isFiledUnder(cwd: string, path: string, recorded: string | undefined): boolean {
   if (recorded === undefined) return true;
   return basename(dirname(path)) !== namedFolder() && projectFolder(recorded) !== projectFolder(cwd);

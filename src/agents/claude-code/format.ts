@@ -17,10 +17,12 @@ const MESSAGE = ["message"];
 const COPIES = ["toolUseResult", "tool_use_result"].map((key) => ({ path: [key], display: true }) as const);
 const UNNEEDED_TYPES = /^(?:progress|api-request.*|queue-operation|stream_event|tool_progress)$/;
 const LOCAL_COMMAND = /^<(?:command-name|local-command-stdout)>/;
-/** The client joins a record whose parent is missing to the one before it, if that is this recent. */
+/** Claude Code links a record whose parent is missing to the record before it, if that is at most this much older. */
 const BRIDGE_MS = 5000;
 
-/** On resume the client tells the model which background tasks were started and never ended. */
+/**
+ * Whether a result records a background task. Claude Code reads these on resume, to tell the model which never ended.
+ */
 function tracksTask(result: JsonObject): boolean {
   return (result.backgroundTaskId ?? result.isAsync ?? result.shell_id ?? result.task_id) !== undefined;
 }
@@ -89,7 +91,7 @@ export class ClaudeReader implements Reader {
     const message = this.#readMessage(row, record, kind);
     const reply = kind === "assistant" ? asObject(record.message) : {};
     const sidechain = record.isSidechain === true || Boolean(record.parent_tool_use_id);
-    // Stream output has no parent ids: it is one line of descent, which a compaction starts afresh.
+    // Stream output has no parent ids. Each record follows the one before, and a compaction starts a new chain.
     const linked = "parentUuid" in record;
     const implied = kind === "boundary" ? null : (this.#lastMain ?? null);
     const previous = chain.links.at(-1);
@@ -110,7 +112,8 @@ export class ClaudeReader implements Reader {
 
     const earlier = chain.get(link.id);
     if (earlier) {
-      // The last copy counts, except without parent ids, where a record's place is its line's.
+      // Of records with one uuid the last counts. Without parent ids the first does, since file order gives the
+      // position.
       const repeat = linked ? earlier.row : row;
       repeat.use = "unneeded";
       pushTo(repeats, earlier, repeat);

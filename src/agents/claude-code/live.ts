@@ -54,7 +54,7 @@ function listPreserved({ chain }: ClaudeRecords, metadata: Record<string, unknow
   return [];
 }
 
-/** Hangs the preserved records between the summary and what follows it, as the client does on load. */
+/** Links the preserved records in between the summary and what follows it, as the client does on load. */
 function splicePreserved(records: ClaudeRecords): { anchor?: ClaudeLink; preserved: ClaudeLink[] } {
   const metadata = [...records.boundaries.values()].at(-1) ?? {};
   const anchor = records.chain.get(asObject(metadata.preservedMessages ?? metadata.preservedSegment).anchorUuid);
@@ -67,7 +67,10 @@ function splicePreserved(records: ClaudeRecords): { anchor?: ClaudeLink; preserv
   return { anchor, preserved };
 }
 
-/** Parallel calls fork the chain: each result hangs from its own call, and only the last is on the path. */
+/**
+ * Finds the parallel calls and results that lie off the path. Each result is the child of its own call, so only the
+ * last is on the path, but the client sends them all.
+ */
 function recoverSiblings(links: readonly ClaudeLink[], path: readonly ClaudeLink[]): Map<ClaudeLink, Step> {
   const strays = new Map<ClaudeLink, ClaudeLink[]>();
   for (const link of links) if (!link.onPath && link.parent) pushTo(strays, link.parent, link);
@@ -145,25 +148,28 @@ export function messagesOf(order: readonly ClaudeLink[]): Message[] {
   return messages;
 }
 
-/** Rows off the live conversation are history, apart from hook output and the like that hangs from it. */
+/**
+ * Marks the rows outside the live conversation as history. Hook output and the like that is attached to it is state.
+ */
 export function markUnsent({ chain }: ClaudeRecords, order: readonly ClaudeLink[]): void {
   const broken = chain.breaks.size > 0;
   const attached = new Set(order.filter((link) => !link.onPath));
   for (const [index, link] of chain.links.entries()) {
-    // Slimming the record on either side of a break would hide it, or change where it is mended.
+    // Keep the records on both sides of a broken link. Dropping one would hide the break, or change how it is repaired.
     const isAtBreak = broken && (chain.breaks.has(link) || chain.breaks.has(chain.links[index + 1] as ClaudeLink));
     if (isAtBreak && link.row.use === "unneeded") link.row.use = "state";
     if (link.onPath || attached.has(link)) continue;
     const isAside = (link.kind === "other" || link.kind === "progress" || link.isCommand) && link.parent !== undefined;
     if (isAside && (link.parent?.onPath || attached.has(link.parent as ClaudeLink))) attached.add(link);
-    // What lies behind a broken link comes back on repair, so it is not for slimming.
+    // Repair may reconnect the records behind a broken link, so they must not be dropped as history.
     if (link.row.use !== "unneeded") link.row.use = broken || attached.has(link) ? "state" : "history";
   }
 }
 
 /**
- * Other agents borrow the envelope but hang each reply of a tool loop from the prompt, so that the client's
- * reading would leave out all their tool traffic. A rewind differs: its branch starts with a prompt.
+ * Detects another agent's file that uses Claude Code's records, but makes every reply of a tool loop a child of the
+ * prompt. Read as Claude Code does, it would seem to have no tool calls. A rewind differs, since its branch starts with
+ * a prompt.
  */
 export function hangsFromPrompts({ chain }: ClaudeRecords, order: readonly ClaudeLink[]): boolean {
   if (order.some(carriesResults)) return false;

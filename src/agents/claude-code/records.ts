@@ -27,7 +27,10 @@ export interface ClaudeRecords {
   references: Map<Row, { key: string; id: string }>;
   /** Other records under the same uuid as a link. */
   repeats: Map<ClaudeLink, Row[]>;
-  /** The newest `last-prompt` record that names a leaf. */
+  /**
+   * The newest `last-prompt` record that names a leaf. With `cuts`, the conversation ends there, and not at a
+   * descendant.
+   */
   pointer: { id: unknown; cuts: boolean } | undefined;
 }
 

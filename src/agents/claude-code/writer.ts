@@ -11,7 +11,7 @@ import { type ClaudeLink, type ClaudeRecords, USAGE } from "./records.js";
 const ID_KEYS = ["sessionId", "session_id"];
 const INHERITED_KEYS = ["isSidechain", "agentId", "userType", "cwd", "version", "gitBranch", "timestamp"];
 
-/** Where the path's own result goes but a record beside it stays, the path must run through that one. */
+/** Where a result on the path is dropped but a parallel record stays, the path must be rerouted through that record. */
 function findDetours({ recovered }: Live, { dropped }: SessionPlan): Map<ClaudeLink, ClaudeLink> {
   const detours = new Map<ClaudeLink, ClaudeLink>();
   const isKeptResult = (link: ClaudeLink): boolean => carriesResults(link) && !dropped.has(link.row);
@@ -22,7 +22,7 @@ function findDetours({ recovered }: Live, { dropped }: SessionPlan): Map<ClaudeL
   return detours;
 }
 
-/** The client drops the whole preserved set if one listed uuid is missing. */
+/** Updates a boundary's list of preserved records. The client drops them all if one listed uuid is missing. */
 function mendPreserved(
   metadata: JsonObject,
   records: ClaudeRecords,
@@ -71,7 +71,7 @@ function usageChanges(view: RecordView, tokens: number): Change[] {
 
 export function claudeWriter(records: ClaudeRecords, live: Live, plan: SessionPlan): SessionWriter {
   const { chain, boundaries, references, repeats } = records;
-  // An earlier copy would bring back what the edit took out.
+  // Drop a record's earlier duplicates too, or they would bring back what the edit took out.
   for (const [link, rows] of repeats) {
     if (plan.dropped.has(link.row) || plan.emptied.has(link.row)) for (const row of rows) plan.dropped.add(row);
   }

@@ -69,7 +69,7 @@ export const codexAgent: Agent = {
   labelsOf: (source) => ({ forkOf: asString(metaOf(source).forked_from_id) }),
   labelEdits: (source, _id, { forkOf }) =>
     forkOf ? [{ line: headerOf(source)[1], changes: [set(["payload", "forked_from_id"], forkOf)] }] : [],
-  // The lock file outlives a crash.
+  // Test the lock itself, since the lock file is left behind after a crash.
   isRunning: (id, path) =>
     [home(), dirname(sessionsFolderOf(path) ?? path)].some((folder) =>
       isLocked(join(folder, "thread-writer-locks", `${basename(id)}.lock`)),

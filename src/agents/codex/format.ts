@@ -40,7 +40,7 @@ const OPENAI_HOSTS = new Set<unknown>(["openai", "azure"]);
 /** Events that Codex acts on when it resumes, whichever turn they are in. */
 const STATE_EVENTS = new Set<unknown>(["token_count", "thread_settings_applied", "thread_rolled_back"]);
 
-/** The event stays, so that the display still shows which command ran. */
+/** Empties an event's output but keeps the event, so that Codex still shows which command ran. */
 function withoutOutput(event: unknown): unknown {
   const emptied = Object.entries(asObject(event)).map(([key, value]) => {
     if (key === "result" || key === "Ok") return [key, isObject(value) ? withoutOutput(value) : value];
@@ -53,7 +53,7 @@ function withoutOutput(event: unknown): unknown {
 const EVENT: CopyLocator = { path: PAYLOAD, display: true, emptied: withoutOutput };
 const ITEM_EVENT: CopyLocator = { ...EVENT, path: ["payload", "item"] };
 
-/** Injected context has the user's role too. */
+/** Whether Codex added the message as context. Such messages have the user's role too. */
 function isInjected(item: JsonObject): boolean {
   if (item.role !== "user") return false;
   const kinds = asArray(asObject(item.internal_chat_message_metadata_passthrough).content_item_kinds).filter(
@@ -79,7 +79,7 @@ export class CodexReader implements Reader {
   #rows: Row[] = [];
   #turn: Turn = { messages: [], events: [] };
   #turnStarts: Row[] = [];
-  /** In code mode an event's id is not the call's, so it belongs to the next output. */
+  /** Events that wait for the next output. In code mode an event's id is not its call's, so only order links them. */
   #unclaimedCopies: Place<CopyLocator>[] = [];
   /** Events that repeat a call's output, by call id. */
   readonly #copies = new Map<string | undefined, Place<CopyLocator>[]>();
@@ -140,7 +140,7 @@ export class CodexReader implements Reader {
     if (isPrompt(message)) this.#prompts.push(message);
     this.#turn.messages.push(message);
     const part = firstPart(message);
-    // OpenAI's own reasoning is only ever a summary and a cipher.
+    // OpenAI's reasoning has only a summary and encrypted content. Plain content shows that another provider wrote it.
     const goesToOpenAi = OPENAI_HOSTS.has(this.#meta.model_provider ?? "openai");
     if (part.kind === "reasoning" && goesToOpenAi && asArray(item.content).length > 0) part.foreign = true;
     if (part.kind === "result" && part.id !== undefined) {
@@ -207,7 +207,7 @@ export class CodexReader implements Reader {
     const promptStart = firstPart(first).row.order;
     const lastKept = this.#messages.at(-1);
     const bracket = this.#turnStarts.findLast((row) => row.order < promptStart)?.order ?? promptStart;
-    // The marker can go only together with all that it undoes, which needs the turns to be whole.
+    // The rollback's marker can be dropped only together with all that it undoes, so it must undo whole turns.
     const whole = !first.pinned && turns <= prompts.length && (!lastKept || firstPart(lastKept).row.order < bracket);
     const rows = whole
       ? [...this.#rows.slice(this.#rows.findLastIndex((row) => row.order < bracket) + 1), marker]

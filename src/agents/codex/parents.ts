@@ -11,7 +11,7 @@ import type { Inheritance } from "../agent.js";
 
 const PARENT_KEYS = ["history_base", "forked_from_id", "forked_from_ordinal_exclusive"];
 
-/** A revert's file keeps the thread's id inside, and a `history_base` names it by this end of its name. */
+/** The second id at the end of a reverted thread's file name. A `history_base` refers to the file by this id. */
 const SEGMENT = /-[0-9a-f]{12}_([0-9a-f-]{36})\.jsonl(?:\.zst)?$/;
 
 /** The `sessions` folder above a file in its `YYYY/MM/DD` tree. */
@@ -37,7 +37,9 @@ function candidates(forkPath: string, threadId: string): string[] {
   );
 }
 
-/** A thread can have several files. The parent is the one in which the fork's offset and ordinal meet. */
+/**
+ * Whether this is the parent among a thread's files: a line must end at the fork's offset, and have the fork's ordinal.
+ */
 function matchParent(path: string, base: JsonObject): { start: number; base: unknown } | undefined {
   const end = asNumber(base.end_byte_offset);
   return withContent(path, end, (source) => {
@@ -72,7 +74,7 @@ function inheritedRanges(
   return undefined;
 }
 
-/** A fork or revert holds only its own turns. */
+/** Finds the history that a fork or revert inherits, since its own file holds only its own turns. */
 export function inheritance(path: string, header: JsonObject): Inheritance | undefined {
   const base = asObject(header.payload).history_base;
   if (!base) return undefined;

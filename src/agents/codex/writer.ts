@@ -16,7 +16,9 @@ function dropEvents({ turns }: CodexRecords, plan: SessionPlan): void {
   }
 }
 
-/** With the turn before it gone, a rollback would also undo the context or compaction that it now follows. */
+/**
+ * Drops a rollback whose preceding turn is dropped. Left alone, it would undo the context or compaction before that.
+ */
 function dropExposedRollbacks({ rollbacks }: CodexRecords, { dropped }: SessionPlan): void {
   for (const { after, rows } of rollbacks) {
     if (after && dropped.has(after)) for (const row of rows) if (row.use !== "state") dropped.add(row);

@@ -67,20 +67,21 @@ export const geminiCliAgent: Agent = {
   originOf,
   idOf: (start) =>
     /"sessionId"\s*:\s*"([^"\\]+)"/.exec(start.cursor()(0, Math.min(start.size, HEAD_BYTES)).toString())?.[1],
-  // A `.json` goes on in a `.jsonl` of the same name.
+  // The client continues a `.json` session in a `.jsonl` of the same name, and copies a hashed folder to a named one.
   isSuperseded(path) {
     const successor = successorOf(projectFolder(path));
     const copy = successor && join(projectsRoot(), successor, "chats", basename(path));
     return existsSync(`${path}l`) || (copy !== undefined && existsSync(copy));
   },
   isFiledUnder: (cwd, _path, recorded) => recorded === undefined || isSamePath(cwd, recorded),
-  // The client's look-ups and its clean-up go by this form of name. It appends to a `.jsonl`, which would spoil a document.
+  // The client finds and cleans up sessions by this form of name. A document stays `.json`, since it appends to
+  // `.jsonl`.
   fileName: (id, now, original) =>
     `session-${now.toISOString().slice(0, 16).replace(":", "-")}-${id.slice(0, 8)}.json${/\.(?:jsonl|ndjson)(?:\.\w+)?$/i.test(original) ? "l" : ""}`,
   resumeCommand({ path, id }) {
     const folder = folderHolding(path);
     const cwd = folder && projectOf(folder);
-    // `--resume` takes a number or "latest" for some other session.
+    // Pass only a UUID to `--resume`, which reads a number or "latest" as some other session.
     const flag = folder && !successorOf(folder) && isUuid(id) ? `--resume ${id}` : `--session-file ${shellWord(path)}`;
     return inFolder(cwd && !isSamePath(cwd, process.cwd()) ? cwd : undefined, `gemini ${flag}`);
   },

@@ -7,10 +7,10 @@ import type { LineEdit } from "../agent.js";
 import { recordsOf } from "../records.js";
 import { isUnsent } from "./records.js";
 
-/** The client writes the results of an older log again, as a message with this after the reply's id. */
+/** On resuming an older log, the client writes a reply's results again, under the reply's id plus this suffix. */
 const RESULTS_SUFFIX = /_response$/;
 
-/** Leaves a patch only what it says of the `added` messages. The others keep their order, ahead of those listed. */
+/** Reduces a patch to what it says of the `added` messages. The others keep their order, ahead of those listed. */
 function patchChanges({ updates, orderIds }: JsonObject, added: ReadonlySet<unknown>): Change[] {
   const changes = asArray(updates).flatMap((update, index) =>
     added.has(asObject(update).id) ? [] : [remove(["$patch", "updates", index])],
@@ -64,7 +64,7 @@ function withHistory(checkpoint: readonly JsonObject[], history: readonly JsonOb
       if (!isNote(message) && !isCopiedResult(message)) messages.push(message);
       continue;
     }
-    // Behind the client's own summary, the turns that it stands for stay out.
+    // If the checkpoint starts with the client's own summary, the turns that were summarised are not put back.
     next ??= messages.every(isUnsent) ? 0 : position;
     messages.push(...history.slice(next, position + 1));
     next = Math.max(next, position + 1);
@@ -92,7 +92,7 @@ export function tailEdits(source: Source, tailStart: number): LineEdit[] {
       for (const message of messages) known.add(message.id);
     } else if (start < tailStart) for (const message of [record, ...checkpoint]) known.add(message.id);
     else if ($patch) edits.push({ line, changes: patchChanges(asObject($patch), added) });
-    // Going back to one of ctxwin's notes, which is gone now, would clear everything.
+    // The target was one of ctxwin's notes, which is gone now. Rewinding to an unknown id would clear everything.
     else if ($rewindTo && !known.has($rewindTo)) edits.push({ line, changes: "drop" });
     else if (typeof id === "string") {
       const reply = id.replace(RESULTS_SUFFIX, "");

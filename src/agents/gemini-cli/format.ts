@@ -37,7 +37,7 @@ class GeminiCliReader implements Reader {
     const known = this.#entries.get(record.id);
     const entry = known ?? { id: record.id, type: record.type, versions: [], place: row };
     const version = readVersion(row, record.type, { content: "", ...record }, this.parts);
-    // The first line gives the message its place, so it is unneeded only while no other has come between.
+    // A message's first line sets its position. That line can be dropped only if no other message has come in between.
     if (known && known === this.#newest && !known.place.nested) {
       known.place.use = "unneeded";
       known.place = row;
@@ -79,7 +79,7 @@ class GeminiCliReader implements Reader {
     for (const gone of ids.slice(Math.max(0, ids.indexOf(id)))) this.#entries.delete(gone);
   }
 
-  /** The client asks for a `projectHash`, and never compares it. */
+  /** The client requires a `projectHash` but never checks its value. */
   lostHeader({ id }: HeaderClues): unknown {
     const { sessionId = id, projectHash } = this.#header;
     return projectHash ? undefined : { sessionId, projectHash: "unknown" };

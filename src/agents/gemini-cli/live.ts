@@ -3,7 +3,7 @@ import type { Message } from "../../transcript/outline.js";
 import type { CallPart, Part, ResultPart } from "../../transcript/parts.js";
 import type { Entry } from "./records.js";
 
-// What the client sends of its log, in which a call or result may lie five times.
+// Works out which messages the client sends. Its log may hold up to five copies of each call or result.
 
 const contentOf = (entry: Entry | undefined): Entry["versions"][number] | undefined =>
   entry?.versions.findLast(({ content }) => content);
@@ -21,7 +21,7 @@ function linkCopies(live: readonly Part[], entries: readonly Entry[]): void {
   }
 }
 
-/** A reply, and those of its results that the user's messages up to the next reply do not have. */
+/** A reply, followed by those of its results that are not also in the user messages after it. */
 function replyOf(entry: Entry, following: readonly Entry[]): Message[] {
   const { content, isComplete } = contentOf(entry) ?? {};
   const listed = isComplete ? [] : (entry.versions.findLast((version) => version.listed)?.listed ?? []);
@@ -34,12 +34,12 @@ function replyOf(entry: Entry, following: readonly Entry[]): Message[] {
     entry.versions.flatMap(({ results }) => results.map((result) => [result.id, result] as const)),
   );
   const answered = new Set(sent.map(({ id }) => id));
-  // A response without an id goes by its name, and then the client adds none.
+  // A response without an id is matched by name. The client then adds no results of its own.
   const results = answered.has(undefined)
     ? []
     : calls.flatMap(({ id }) => (answered.has(id) ? [] : (newest.get(id) ?? [])));
   linkCopies([...calls, ...sent, ...results], [entry, ...following]);
-  // The client answers for a call that was cut off.
+  // The client supplies a result for an interrupted call, so the call is not reported as unanswered.
   for (const { id } of results) answered.add(id);
   for (const call of calls) if (!answered.has(call.id)) call.server = true;
   return [

@@ -28,7 +28,7 @@ const textAt = (...path: string[]): string | undefined => ifReadable(() => readF
 const registered = (): [cwd: string, name: unknown][] =>
   Object.entries(asObject(asObject(tryParse(textAt(home(), "projects.json") ?? "")).projects));
 
-/** A folder's own marker wins over the client's list. */
+/** The project that a folder belongs to. Its `.project_root` file wins over the client's `projects.json`. */
 const ownerOf = (name: string, list = registered()): string | undefined =>
   textAt(projectsRoot(), name, ".project_root") || list.find(([, given]) => given === name)?.[0];
 

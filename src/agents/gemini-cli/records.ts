@@ -93,7 +93,7 @@ function readListed(row: Row, base: Path, calls: readonly JsonObject[], parts: P
       if (call.name !== undefined) parts.call(LISTED_CALL, index, call, call.name);
       const list: Locator = { path: ["toolCalls", index, "result"] };
       const stored = asArray(call.result).map(asObject);
-      // A resume repeats all the responses of parallel calls under each.
+      // After a resume, each of several parallel calls lists the responses of them all.
       const responses = stored.filter(isResponse).length;
       if (responses > 1 || (responses === 1 && stored.length === 1)) {
         for (const [at, part] of stored.entries()) if (isResponse(part)) readGeminiPart(part, at, parts, list);

@@ -30,7 +30,7 @@ const RESULT: ResultLocator = {
   },
 };
 
-/** The client insists on `metadata`, but not on what is in it. */
+/** OpenCode requires a `metadata` object, but none of its fields. */
 const METADATA: CopyLocator = {
   path: ["state", "metadata"],
   display: true,
@@ -45,7 +45,7 @@ function readTool(part: JsonObject, index: number, parts: PartReader): void {
   const call = parts.call(CALL, index, part, part.tool);
   if (Object.values(asObject(part.metadata)).some((options) => asObject(options).thoughtSignature))
     call.stays = "with-siblings";
-  // The client answers for a call that was cut off.
+  // OpenCode supplies a result for an interrupted call, so the call is not reported as unanswered.
   if (status !== "completed" && status !== "error") {
     call.server = true;
     return;

@@ -86,7 +86,7 @@ class OpenCodeReader implements Reader {
     this.#stored.set(row, this.#last);
   }
 
-  /** The next prompt deletes the messages that `/undo` took back. */
+  /** The messages without those that `/undo` took back, which OpenCode deletes at the next prompt. */
   #unreverted(): Stored[] {
     const all = [...this.#stored.values()];
     const { messageID, partID } = asObject(this.#info.revert);
@@ -129,7 +129,8 @@ class OpenCodeReader implements Reader {
         const parts = asArray(view.get(["parts"])).flatMap((part, index) => renames(part, ["parts", index], newId));
         return [...usage, ...renames(view.get(["info"]), ["info"], newId), ...parts];
       },
-      // The client sorts by time and then id, whatever the order in the file. So a note extends the id before it.
+      // OpenCode sorts by time and then id, not by file order. So a note takes the previous message's time and extends
+      // its id.
       envelope: (note, row, side, index) => {
         const { role, part } = asObject(note);
         const beside = this.#stored.get(row);

@@ -5,8 +5,8 @@ const MARK_CHARS = 8;
 const USUAL_CHARS = 30;
 
 /**
- * Ids are global, and an import silently skips those that it has. All of a fork's get the same mark behind their time,
- * which keeps them apart and in order. A shorter id has no characters to spare.
+ * An id for a fork. OpenCode's import skips ids that it already has, so each needs a new one. Writing the same mark
+ * after the time keeps them in order. The mark replaces random characters, or is inserted if the id is short.
  */
 export const forkedId = (id: string, mark: string): string =>
   id.slice(0, MARK_START) + mark + id.slice(MARK_START + (id.length < USUAL_CHARS ? 0 : MARK_CHARS));

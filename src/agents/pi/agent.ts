@@ -45,7 +45,8 @@ function labelEdits(source: Source, id: string, { title: name, forkOf, parentPat
       { line, changes },
       { line: named.line, changes: [set(["name"], name)] },
     ];
-  // At the end it would become the parent of the next turn, which `restore` would then cut off from its history.
+  // This goes right after the header. At the end it would be the next turn's parent, and `restore` would break that
+  // link.
   const entry = {
     type: "session_info",
     id: id.slice(-ENTRY_ID_CHARS),
@@ -53,7 +54,7 @@ function labelEdits(source: Source, id: string, { title: name, forkOf, parentPat
     timestamp: header.timestamp,
     name,
   };
-  // Version 1 counts its lines, and has no names.
+  // Version 1 refers to entries by line number and has no titles, so no line is added there.
   return [{ line, changes, after: name && next && "parentId" in next ? [entry] : [] }];
 }
 

@@ -14,7 +14,7 @@ import { piWriter } from "./writer.js";
 
 const MESSAGE = ["message"];
 const COPIES = [{ path: ["message", "details"], display: true }] as const;
-/** Their details are only for display. */
+/** pi's own tools, whose `details` are only for display. */
 const BUILT_IN_TOOLS = new Set(["bash", "edit", "find", "grep", "ls", "read", "write"]);
 const REFERENCE_KEYS = ["firstKeptEntryId", "targetId", "fromId"];
 const CONVERSATION_TYPES = new Set<unknown>([
@@ -106,7 +106,7 @@ export class PiReader implements Reader {
 
   lostHeader({ id, cwd, timestamp }: HeaderClues): unknown {
     if (typeof this.#header.id === "string") return undefined;
-    // Under an older version, pi gives every entry a new id and parent.
+    // The version must match the entries. Given an older one, pi would assign every entry a new id and parent.
     const version = this.#records.chain.stored ? 3 : 1;
     const made = { type: "session", version, id, timestamp: timestamp ?? this.#first?.record.timestamp, cwd };
     return { ...made, ...this.#header, id };
@@ -120,7 +120,7 @@ export class PiReader implements Reader {
     this.parts.defects.push({ kind: "missing-header", row, message, salvage, replaces: header });
   }
 
-  /** pi lets the later of two equal ids win for every child, even an earlier one, which can close a loop. */
+  /** Reports duplicate ids. pi resolves an id to its last entry, even for an earlier child, which can form a cycle. */
   #reportRepeats(): void {
     const { links } = this.#records.chain;
     const naming = new Map<unknown, { row: Row; path: string[] }[]>();
@@ -203,7 +203,7 @@ export class PiReader implements Reader {
   }
 }
 
-/** Many loggers wrap a message in `{type: "message", message}`, so that alone is no mark. */
+/** Many loggers write `{type: "message", message}`, so recognising pi takes one of its own fields too. */
 const isOwnMessage = ({ role, timestamp, api }: JsonObject, linked: boolean): boolean =>
   role !== undefined && (linked || role === "toolResult" || typeof timestamp === "number" || api !== undefined);
 

@@ -10,7 +10,7 @@ const ZEROS = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 /** pi adds up the usage of every reply, so a note from that side needs one. */
 export const NO_USAGE = { ...ZEROS, totalTokens: 0, cost: { ...ZEROS, total: 0 } };
 
-/** An edit and its target go together, and a label goes with its target. */
+/** Drops a `context_edit` and its target together, and a label along with its target. */
 function dropDependants(links: readonly PiLink[], { dropped }: SessionPlan): void {
   for (const { type, row, reference } of links) {
     if (reference && type === "context_edit" && row.use === "sent" && dropped.has(row))

@@ -18,7 +18,9 @@ export class Chain<Entry extends Link> {
   readonly links: Entry[] = [];
   /** False where the file stores no parent ids, and each record simply follows the one before. */
   stored = false;
-  /** The links whose parent is missing or closes a circle. Repair may bring back any record of such a chain. */
+  /**
+   * The links whose parent is missing or closes a cycle. Repair may reconnect any record, so none counts as history.
+   */
   readonly breaks = new Set<Entry>();
   readonly #byId = new Map<string, Entry>();
 

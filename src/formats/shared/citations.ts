@@ -28,7 +28,7 @@ function citationAt(citation: JsonObject, path: Path): Citation {
   return url ? { kind: "page", url, path } : { kind: "other", path };
 }
 
-/** `pathOfBlock` is asked only where there are any, which is rare. */
+/** The citations of a block. The path is a function, so that it is built only in the rare case that there are any. */
 export function citationsIn(block: JsonObject, pathOfBlock: () => Path): Citation[] | undefined {
   const list = LISTS.find((path) => asArray(valueAt(block, path)).length > 0);
   return (

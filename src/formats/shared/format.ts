@@ -17,10 +17,10 @@ export class Malformed extends Error {
   }
 }
 
-/** Thrown for what may well be sound, in a shape that the format does not have. The message names it. */
+/** Thrown for content that may be valid, but in a shape that this format cannot read. The message names the shape. */
 export class Unread extends Error {}
 
-/** How one kind of message is read and written. Session formats reuse the dialect of their API. */
+/** How one API's messages are read and written. Session formats reuse the dialect of their API. */
 export interface Dialect {
   /** Hands each part of the message to `parts`, and gives the message's role. */
   read(message: JsonObject, parts: PartReader): Role;
@@ -48,7 +48,9 @@ export interface SessionPlan {
   newId: string | undefined;
 }
 
-/** Is called for each row in file order, so it may count. */
+/**
+ * Keeps a session's ids, links and counters consistent. It is called for each row in file order, so it may keep state.
+ */
 export interface SessionWriter {
   /** The changes that keep a surviving record consistent. `view` is read only where needed. */
   changes(row: Row, view: RecordView): Change[];
@@ -79,7 +81,7 @@ export interface Reading {
   clientTraits?: Traits;
 }
 
-/** What a torn first line and the file's name still tell. */
+/** What can be learnt of a lost header from a torn first line and the file's name. */
 export interface HeaderClues {
   id: string;
   cwd: string | undefined;
@@ -88,7 +90,7 @@ export interface HeaderClues {
 
 export interface Reader {
   add(row: Row, record: JsonObject): void;
-  /** Is first given the record and the object that hold the list, where there is one. */
+  /** Called before `add` if the messages lie inside one record. `holder` is the object that has the list. */
   open?(record: Row, holder: JsonObject): void;
   /** The header that a session lacks, made from whatever is known of it. */
   lostHeader?(clues: HeaderClues): unknown;
@@ -105,11 +107,11 @@ export interface Format {
   isSession?: boolean;
   /** How a session's file begins, where it is one JSON document. */
   documentHead?: RegExp;
-  /** Its marks are no calls, so a conversation in it may still write those as text. */
+  /** The format can be recognised without any tool call, so a conversation in it may still write its calls as text. */
   mayHoldTextCalls?: boolean;
   /** Set where calls are being read from the text, in this style. */
   textCalls?: string;
-  /** Set where messages that may be results of such calls are kept as a person's words. */
+  /** Set where user messages may be unwrapped results of calls written as text, but are treated as a person's words. */
   bareResults?: boolean;
   /** Formats whose messages this one also reads. */
   absorbs?: readonly string[];
@@ -120,7 +122,7 @@ export interface Format {
     /** Finishes the edited copy of one. */
     edited(copy: unknown): unknown;
   };
-  /** Whether the record has a mark that only this format leaves. */
+  /** Whether the record has a feature that only this format has. */
   claims(record: JsonObject): boolean;
   reader(parts: PartReader): Reader;
 }

@@ -17,7 +17,7 @@ function startOf({ data }: Media, bytes: number): Buffer {
   return Buffer.from(data.buffer, data.byteOffset, Math.min(bytes, data.length));
 }
 
-/** Newer files keep their page objects in packed streams. */
+/** Unpacks a PDF's compressed object streams, where newer files keep their pages. */
 function packedObjects(pdf: string): string[] {
   const { inflateSync }: typeof import("node:zlib") = createRequire(import.meta.url)("node:zlib");
   let room = MAX_INFLATED_BYTES;
@@ -49,7 +49,7 @@ function pagesOf(pdf: string): number | undefined {
   return Math.min(objects, stated || objects) || undefined;
 }
 
-/** What its header says. An image is not decoded. */
+/** An image's or document's type and size, read from its header without decoding it. */
 export const measure = memoised((media: Media): Medium => {
   const { data, type, textual } = media;
   const declared = type.toLowerCase().split("/").at(-1) ?? "";
@@ -71,7 +71,7 @@ export const measure = memoised((media: Media): Medium => {
   return { kind: IMAGE.test(type) ? "image" : "other", chars, declared };
 });
 
-/** Absent media lie behind a URL. */
+/** `media` is undefined for an image behind a URL, whose size is unknown. */
 export function mediaTokens(media: Media | undefined): number {
   if (!media) return IMAGE_TOKENS;
   const { chars, pages = 1, width, height } = measure(media);

@@ -4,13 +4,13 @@ import type { Medium } from "../../transcript/parts.js";
 import { spillContents, spillName } from "../../transcript/spill-names.js";
 import { measure } from "./measure-media.js";
 
-/** `path` leads from the row to its block. */
+/** Measures the image or document in the block at `path`. With `named`, it also gets its spill file's name. */
 export function mediumAt(media: Media, path: Path | undefined, named: boolean): Medium {
   const file = named ? spillName(spillContents({ text: "", media: [media] })[0] ?? "", media.extension) : undefined;
   return { ...measure(media), path, label: path && media.label && [...path, ...media.label], file };
 }
 
-/** The media of a result whose content lies at `path`. Those beside its list of blocks get no path. */
+/** The media of a result whose content lies at `path`. Those outside its list of blocks get no path. */
 export function mediaOfResult(
   media: readonly Media[],
   content: unknown,

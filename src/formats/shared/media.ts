@@ -89,7 +89,8 @@ export function textLike(block: unknown, text: string): unknown {
 /** The bytes of an image or document that a content block holds inline. */
 export function mediaOf(block: unknown): Media | undefined {
   if (!isObject(block)) return undefined;
-  // A tool's own JSON may have a `url` or `data` too, beside text that must not be lost.
+  // An untyped block is media only if it has nothing else. A tool's JSON may have a `url` beside text that must be
+  // kept.
   const holdsOnlyMedia =
     block.type === undefined &&
     Object.keys(block).every((key) => HOLDERS.includes(key) || /signature/i.test(key) || block[key] === null);

@@ -16,7 +16,7 @@ export const STANDARD_ROLES: Roles = new Map<unknown, Role>([
   ["tool", "tool"],
 ]);
 
-/** A role of some tool's own counts as context, which is kept as it is. */
+/** An unknown role is read as context, which is never edited. */
 export function roleOf(name: unknown, parts: PartReader, roles: Roles = STANDARD_ROLES): Role {
   const role = roles.get(name);
   if (role) return role;

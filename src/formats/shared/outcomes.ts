@@ -30,7 +30,7 @@ function isFlagged(block: JsonObject, { content }: ResultLocator): boolean {
   });
 }
 
-/** A status in the heading wins, since the output may end with that of some other command. */
+/** A status at the start wins over one at the end, which may belong to a command that the output only quotes. */
 function exitCodeIn(head: string, tail: string): number | undefined {
   const pattern = head.startsWith("{") ? STATUS_KEY : STATUS_LINE;
   const [first] = head === tail ? [] : head.matchAll(pattern);

@@ -51,7 +51,7 @@ export class PartReader {
   readonly counter: TokenCounter;
   /** Is offered each text, and says whether it has read it as something else. */
   interpret: ((text: string, locator: Locator, index: number) => boolean) | undefined;
-  /** The newest call has no id, so its result may go by its place alone. */
+  /** The newest call has no id, so its result need not have one either. */
   pairsByPlace = false;
   /** The calls and results that have been read, whether or not they are sent. */
   readonly seen = { call: 0, result: 0 };
@@ -85,7 +85,7 @@ export class PartReader {
     if (this.counter.sawLoneSurrogate) this.defect("lone-surrogate", row, "text holds half of a surrogate pair");
     row.use = "sent";
 
-    // The copy has no spare capacity, which counts when there are a million of them.
+    // A copy is allocated at its exact length, which saves memory over a million messages.
     const parts = this.#parts.slice();
     const carriesResults = spoken !== "assistant" && parts.some((part) => part.kind === "result");
     const message: Message = { role: carriesResults ? "tool" : (role ?? spoken), parts };
@@ -112,7 +112,7 @@ export class PartReader {
     else this.text("", WHOLE_MESSAGE);
   }
 
-  /** What the message holds is not sent, so without parts it is no fault. */
+  /** Marks a message without parts as having nothing to send, so that it is not reported as empty. */
   allowEmpty(): void {
     if (this.#parts.length === 0)
       this.#add({
@@ -131,7 +131,7 @@ export class PartReader {
     this.#stepEnds.push(this.#parts.length);
   }
 
-  /** The message that was last read, as the model is sent it: each step's reply, and then its results. */
+  /** Splits the message that was last read into what the model is sent: each step's reply, and then its results. */
   steps(message: Message): Message[] {
     if (message.parts[0]?.locator === UNSENT) return [];
     if (this.#stepEnds.length === 0 || message.role !== "assistant") return [message];
@@ -143,13 +143,15 @@ export class PartReader {
     });
   }
 
-  /** Reads a part whose `markup` is counted with it. */
+  /** Reads a part, and adds the tokens of the `markup` around it. */
   written<Read extends Part>(markup: string, read: () => Read): Read {
     const [part, framing] = [read(), this.counter.count(markup)];
     return Object.assign(part, { framing, tokens: part.tokens + framing });
   }
 
-  /** Names the model of the reply whose parts have just been read. Clients put their own replies' names in brackets. */
+  /**
+   * Records the model of the reply just read. Names such as `<synthetic>` mark a client's own replies, and are ignored.
+   */
   writtenBy(model: unknown): void {
     if (typeof model !== "string" || model.startsWith("<") || this.measuring.model !== undefined) return;
     this.model = model;
@@ -315,7 +317,7 @@ export class PartReader {
     return this.#add(result);
   }
 
-  /** Parsing rounds a number above 2^53, which would make two ids one. */
+  /** The id as it was written. Parsing rounds numbers above 2^53, which could make two ids equal. */
   #exactId(
     id: string | undefined,
     block: JsonObject,

@@ -11,7 +11,7 @@ export interface ChainShape<Entry> {
   order: readonly Entry[];
   /** Cuts a hash to the client's form of id. */
   formatId(hex: string): string;
-  /** For a dropped link on the path, a record off the path that its child must follow instead. */
+  /** For a dropped link on the path, the record off the path that becomes its child's parent. */
   detours?: ReadonlyMap<Entry, Entry>;
 }
 
@@ -20,7 +20,7 @@ export class Relinker<Entry extends Link> {
   readonly #survivors = new Map<Entry, Entry | undefined>();
   /** Inserted ids by the link of the path that they follow; undefined stands for the root. */
   readonly #followers = new Map<Entry | undefined, string[]>();
-  /** Parents that do not follow from the stored ones, by the child's id. */
+  /** New parents that are not simply the nearest surviving ancestor, by the child's id. */
   readonly #assigned = new Map<string, string | null>();
 
   constructor(
@@ -32,7 +32,10 @@ export class Relinker<Entry extends Link> {
     this.#mendBreaks();
   }
 
-  /** The same for the same input, so that output is stable, and new once the file has changed. */
+  /**
+   * A new record's id. It is derived from the file, so the same input gives the same id and a later run a different
+   * one.
+   */
   insertedId(row: Row, side: "before" | "after", index: number): string {
     const { links } = this.shape;
     const seed = [links.at(-1)?.id, links.length, row.item?.index ?? row.line, side, index];
@@ -70,13 +73,18 @@ export class Relinker<Entry extends Link> {
     return parent && parent !== link ? parent.id : link.onPath ? this.#rootParent() : null;
   }
 
-  /** Where the path starts at a missing parent, its new first record names that too, so that the break still shows. */
+  /**
+   * If the path starts at a missing parent, its new first record names that parent too, so that the break is still
+   * reported.
+   */
   #rootParent(): string | null {
     const stored = this.shape.order[0]?.stored;
     return typeof stored === "string" ? stored : null;
   }
 
-  /** A broken link gets the nearest earlier record that does not descend from it, so that no circle forms. */
+  /**
+   * Gives each broken link a parent: the nearest earlier record that does not descend from it, so that no cycle forms.
+   */
   #mendBreaks(): void {
     const { links } = this.shape;
     const { relinked } = this.plan;
@@ -116,7 +124,10 @@ export class Relinker<Entry extends Link> {
     }
   }
 
-  /** A detour's branch becomes the path, so it follows whatever took the place of the link that it hung from. */
+  /**
+   * Joins a detour's branch to the path. Its first surviving record becomes the child of whatever replaced its old
+   * parent.
+   */
   #hangBranch(detour: Entry, tips: ReadonlyMap<Entry | undefined, string | null>): void {
     let [top, link]: [Entry, Entry | undefined] = [detour, detour];
     for (; link && !link.onPath; link = link.parent) if (!this.plan.dropped.has(link.row)) top = link;

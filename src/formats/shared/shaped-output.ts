@@ -1,18 +1,18 @@
 import { isObject, textOf } from "../../json/value.js";
 import { ALSO_MOVED, isOwnText, parseStub } from "../../transcript/stubs.js";
 
-// Stubs for a tool's own value, which the app checks against the tool's schema and reads fields of. The stub takes the
-// place of the value's longest text, and every key keeps its type.
+// Stubs for structured tool output that the app checks against the tool's schema. The stub replaces the value's longest
+// string, and every key keeps its type.
 
 const LONG_TEXT_CHARS = 100;
-/** A shorter list may be a tuple. */
+/** Only longer lists are shortened, since a short one may be a tuple whose length the schema fixes. */
 const LONG_LIST = 8;
 /** Where more than this is left without the long texts, long lists keep only their first member. */
 const MOST_LEFT_CHARS = 2000;
 /** An app hands a URL or a base64 image or PDF to the model as a file, and the provider would refuse a stub there. */
 const FILE = /^(?:(?:https?|data):\S*$|iVBOR|\/9j\/|R0lGOD|UklGR|JVBER)/;
 
-/** A value with a gap in it for the stub. */
+/** Builds the shortened value around a stub. */
 export type Shape = (stub: string) => unknown;
 
 interface Text {
@@ -47,7 +47,7 @@ function textsIn(value: unknown, cutsLists = false): Text[] {
 
 const isLongText = (text: string): boolean => text.length >= LONG_TEXT_CHARS && !FILE.test(text);
 
-/** A single short word in a field may be an enum's value, an id or a date. */
+/** Whether a stub may replace the string. A single short word may be an enum's value, an id or a date, so it stays. */
 const isFreeText = ({ text, inLongList }: Text): boolean =>
   isLongText(text) || ((inLongList || /\p{L} \p{L}/u.test(text)) && !FILE.test(text));
 
@@ -69,7 +69,7 @@ function shortened(value: unknown, cutsLists: boolean): Shape | undefined {
 export function stubIn(value: unknown): { stub: string; shape: Shape } | undefined {
   const texts = textsIn(value).map(({ text }) => text);
   const gap = texts.findIndex((text) => isOwnText(text) && parseStub(text));
-  // A value that only quotes a stub, such as a search of a transcript, has more to lose.
+  // If other long strings remain, the value only quotes a stub, as a search of a transcript does.
   if (gap < 0 || texts.some((text, position) => position !== gap && isLongText(text))) return undefined;
   return { stub: texts[gap] as string, shape: shapeAround(value, gap, false, (text) => text) };
 }

@@ -18,7 +18,7 @@ export interface MeasureOptions {
   };
 }
 
-/** Counts texts, and notices half a character in them on the way. */
+/** Counts tokens, and notes on the way whether any text has half of a surrogate pair. */
 export class TokenCounter {
   sawLoneSurrogate = false;
   readonly planning: MeasureOptions["planning"];

@@ -21,17 +21,19 @@ import { taskChangeOf, taskIn } from "./tasks.js";
 import type { TokenCounter } from "./token-counter.js";
 import { callIdKey } from "./traffic.js";
 
-// The facts about a call or a result that outlast its content.
+// Builds the outline's parts for calls and results: the facts that are kept once the content has been let go.
 
 /** How far into a result a client's own wording may lie. */
 const OPENING_CHARS = 600;
-/** A longer result that has such a wording is output which quotes it. */
+/** A longer result that matches a client's wording is taken for ordinary output that quotes it. */
 const USER_WORDS_CHARS = 32_000;
 const NO_FILES: readonly string[] = [];
 /** Stubbing a result that holds one would take that tool out of the request. */
 const TOOL_REFERENCE = /"type":"tool[-_]reference"/;
 
-/** An id under another name shows another format, and no fault. */
+/**
+ * The id of a call or result. If it is under an unexpected key, the file is in another format, so this throws `Unread`.
+ */
 export function idIn(
   block: JsonObject,
   locator: CallLocator | ResultLocator,

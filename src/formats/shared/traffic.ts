@@ -1,6 +1,7 @@
 import { asArray, asObject, asString, isObject, type JsonObject, tryParse } from "../../json/value.js";
 
-// What tool traffic looks like in any format. Where a reader passes over some, the file is not understood.
+// Recognises tool calls and results in any shape, known or not. If a format's reader skips one, ctxwin has misread the
+// file and must refuse it.
 
 const TRAFFIC_TYPE =
   /^(?:(?:tool|function)[-_]?(?:call|use|result|response|output|invocation|request)|tool-|dynamic-tool)/i;
@@ -64,7 +65,7 @@ export interface Traffic {
   value: JsonObject;
 }
 
-/** Counts and switches may lie under the same keys as calls do. */
+/** Rules out objects of only numbers and booleans, such as statistics stored under a key like `toolCalls`. */
 const hasSubstance = (value: JsonObject): boolean =>
   holdsObjects(value) && Object.values(value).some((member) => member && /^(?:string|object)$/.test(typeof member));
 
@@ -112,7 +113,7 @@ function mentionsCall(value: JsonObject): boolean {
   return (key !== undefined && (/tool/i.test(key) || "tool" in value)) || trafficMark(value) !== undefined;
 }
 
-/** Words for what shows a value to be part of a conversation. A mere mention of a call is enough here. */
+/** What in a value suggests a conversation, in words for an error message. Even a call's id alone is enough. */
 export function signOfConversation(value: unknown): "tool calls" | "messages" | undefined {
   if (someObject(value, mentionsCall) || !trafficWithin(value).next().done) return "tool calls";
   return holdsMessage(value) ? "messages" : undefined;

@@ -13,7 +13,7 @@ export function usageTotal(usage: JsonObject, keys: UsageKeys): number {
   return Math.max(sum, keys.total ? asNumber(usage[keys.total]) : 0);
 }
 
-/** Makes the counters add up to `tokens`, which after a restore is more than before. The output count is still true, so it stays if it fits. */
+/** Sets a reply's usage counters to add up to `tokens`. The output count is still true, so it is kept if it fits. */
 export function setUsage(path: Path, usage: JsonObject, keys: UsageKeys, tokens: number): Change[] {
   if (usageTotal(usage, keys) === tokens) return [];
   const output = asNumber(usage[keys.output]) < tokens ? asNumber(usage[keys.output]) : 0;
