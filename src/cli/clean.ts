@@ -29,7 +29,9 @@ function storesBelow(path: string, failures: Failures): string[] {
   return [...new Map(stores.map((store) => [realTarget(store), store])).values()];
 }
 
-/** A client moves sessions among its folders, for instance to archive one, so they are all searched. */
+/**
+ * Where to look for transcripts. Inside a client's folder that is all its folders, since it moves sessions among them.
+ */
 function scopeOf(folder: string, stores: readonly string[]): Scope {
   const own = realTarget(folder);
   const clients = AGENTS.map((agent) => agent.search(undefined).map(({ root }) => realTarget(root)));
@@ -100,7 +102,7 @@ export async function clean(named: string | undefined, flags: Flags): Promise<vo
   const isOneStore = isStore(path) || listRecords(path).length > 0;
   const found = isOneStore ? [path] : storesBelow(path, failures);
   const stores = await onEach(found, (store) => {
-    // One that cannot be listed fails here, and so spoils no search.
+    // Listing the records makes an unreadable store fail here, before it can fail the search of all stores.
     listRecords(store);
     if (!dryRun) recoverStore(store);
     return store;
@@ -132,7 +134,7 @@ export async function clean(named: string | undefined, flags: Flags): Promise<vo
   }
 
   const lines = cleaned.flatMap((each, index) => linesFor(each, dependants[index] ?? 0, dryRun));
-  // A nightly job meets this until its first cut.
+  // Having no store is not an error, since a nightly job may run before anything has been cut.
   if (found.length === 0) lines.push(`There is no store under ${printable(path)}, so nothing was removed.`);
   const listed = cleaned.map(({ removed: _, ...figures }, index) => ({
     ...figures,

@@ -61,7 +61,7 @@ function checkSideFiles(jobs: readonly Job[], { report, rejects }: Flags): void 
     throw new CtxwinError("--rejects takes one input. Run the files one at a time.");
   const folder = [report, rejects].find((path) => path !== undefined && statOf(path)?.isDirectory());
   if (folder) throw new CtxwinError(`${folder} is a directory. Name a file.`);
-  // The report is written last, when it is too late to change nothing. The dot fails on what is no folder.
+  // Check now, since the report is written after the files have changed. The "/." makes it fail on a non-folder.
   if (report !== undefined)
     explainedForReport(report, () => accessSync(`${nearestExisting(dirname(report))}/.`, constants.W_OK));
 }
@@ -70,7 +70,7 @@ export function explainedForReport(path: string, operation: () => void): void {
   explained(`cannot write the report ${path}`, "Choose another place with --report.", operation);
 }
 
-/** Whether the output takes the input's place, which a redirected stdin hides from the paths. */
+/** Whether the output replaces the input. With stdin redirected from a file, only the inodes show that. */
 export function replacesInput({ path, destination }: Job): boolean {
   if (path !== STDIN || destination.kind !== "file") return destination.kind === "in-place";
   const [input, output] = [fstatSync(0), statOf(destination.path)];

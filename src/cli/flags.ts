@@ -46,7 +46,7 @@ export function parseCount(text: string): number {
   return Number(text);
 }
 
-/** An unset shell variable must not come to mean the working directory. */
+/** Refuses an empty path, as from an unset shell variable, which would mean the working directory. */
 export function parsePath(text: string): string {
   if (text === "") throw new InvalidArgumentError("Give a path.");
   return text;

@@ -20,7 +20,7 @@ import { ProgressBar } from "./progress-bar.js";
 const EVENT = "SessionEnd";
 /** Below this, the tokens saved do not repay the prompt cache that an edit breaks. */
 const DEFAULT_TRIGGER = 50_000;
-/** Without one, the client stops a hook of this event after a second and a half. */
+/** The hook's timeout. Without one, the client stops a SessionEnd hook after a second and a half. */
 const TIMEOUT_SECONDS = 30;
 
 /** The path of the session that has ended, unless there is no file: a session without a prompt has none. */
@@ -76,7 +76,7 @@ export async function hook(flags: Flags, typed: readonly string[]): Promise<void
     await compactEnded(flags);
   } catch (error) {
     if (error instanceof Interrupted) throw error;
-    // Said, but not as a failure, which would be the client's too.
+    // Print the error but exit 0, since the client would report a failed hook as its own error.
     printError(failureText(error));
   }
 }

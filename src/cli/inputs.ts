@@ -83,6 +83,6 @@ export async function findInputs(
 
 export function isOldEnough({ path }: NamedInput, age: number | undefined): boolean {
   const stats = age === undefined || path === STDIN ? undefined : statOf(path);
-  // What cannot be opened has to fail, whatever its age.
+  // A file that cannot be opened is never skipped for its age, so that its failure is reported.
   return !stats || stats.isDirectory() || stats.mtimeMs <= Date.now() - (age ?? 0);
 }

@@ -8,7 +8,7 @@ import { buildProgram } from "./program.js";
 function exitCodeFor(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.failure;
   if (error instanceof Interrupted) {
-    // A shell leaves its loop only if the signal itself ended the command. It also ends a wait on a pipe.
+    // Die by the signal itself, since a shell loop stops only for that. It also ends any wait on a pipe.
     for (const signal of Object.keys(SIGNALS)) process.removeAllListeners(signal);
     process.kill(process.pid, error.signalNumber);
     return EXIT.signalBase + error.signalNumber;
@@ -24,7 +24,7 @@ function finish(exitCode: number): void {
   process.exitCode = Math.max(Number(process.exitCode ?? 0), exitCode);
 }
 
-// A write that fails is reported where it was made, or not at all if there is nowhere left to report it.
+// The code that made a failed write reports it. This handler only sets the exit code and prevents a crash.
 for (const stream of [process.stdout, process.stderr])
   stream.on("error", (error) => finish(isClosedPipe(error) ? EXIT.done : EXIT.failure));
 

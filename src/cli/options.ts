@@ -6,7 +6,7 @@ import { OPTIONS, type OptionDefinition } from "../policy/option-table.js";
 import { collect, type Flags } from "./flags.js";
 import { type PathOptions, pathOptions } from "./path-options.js";
 
-// The policy's options on the command line: their flags, and those over the config file.
+// Defines the flags for the policy's options, and merges what was typed over the config file.
 
 const attributeOf = (flag: string): string => new Option(flag).attributeName();
 

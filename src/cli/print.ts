@@ -27,7 +27,7 @@ export function screenOf(stream: Stream): Screen {
 
 const textOf = (lines: readonly string[]): string => lines.map((line) => `${line}\n`).join("");
 
-/** A reader that has gone is no failure, and must not hide the exit code of the work. */
+/** Prints lines. A closed pipe is ignored, so that the exit code still tells how the work went. */
 export async function print(stream: Stream, lines: readonly string[]): Promise<void> {
   if (lines.length === 0) return;
   if (stream === "stderr") process.stderr.write(textOf(lines));

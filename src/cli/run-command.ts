@@ -40,9 +40,9 @@ function policyFor(command: CommandName, options: CheckedOptions, flags: Flags, 
 
 function settingsFor(command: CommandName, options: CheckedOptions, flags: Flags, planned: readonly Job[]): Settings {
   const { from, rejects, discard, dryRun } = flags;
-  // A bare dry run is planned as a fork, but an earlier fork is not in its way.
+  // A dry run is planned as a fork. Unless `--fork` was given, an existing fork must not make it fail.
   const force = flags.force || (dryRun && !flags.fork);
-  // A wrong path is one fault, and not one for each file.
+  // Load the tokenizer now, so that a wrong path is reported once and not for each file.
   if (isTokenizerFile(options.tokenizer)) {
     tokenCounter(options.tokenizer);
     chatTemplateOf(options.tokenizer);
@@ -108,7 +108,7 @@ async function run(command: CommandName, paths: readonly string[], flags: Flags)
 }
 
 function printFailures({ files, command }: Report, quiet: boolean): void {
-  // Validate's findings are its report. For the others they are the reason for failing.
+  // `validate` has already listed its findings in the report, unless it is quiet.
   const explainsInvalid = command === "compact" || command === "repair" || quiet;
   for (const file of files) {
     if (file.status === "failed") printError(`${displayPath(file.path)}: ${file.error}`);
@@ -120,7 +120,7 @@ export async function runCommand(command: CommandName, paths: readonly string[],
   const { quiet = false } = flags;
   const reporter: ReporterName = flags.json ? "json" : (flags.reporter ?? "pretty");
   const { report, stream, maxWarnings } = await run(command, paths, flags).catch(async (error: unknown) => {
-    // A program reads the gate's report, and needs one also where the run could not start.
+    // CI reads `validate`'s report, so print one even if the run could not start.
     if (command === "validate" && !quiet && !(error instanceof Interrupted))
       await printReport(
         { ...buildReport(command, [], [resolvePolicy({})]), error: failureText(error) },

@@ -24,7 +24,7 @@ export function selectInputs(
   flags: Flags,
 ): Selection {
   const inputs = found.filter(({ path, by }) => by !== "walk" || !isIgnored(path));
-  // A name that leads nowhere has to fail.
+  // A named file that does not exist is never skipped as ignored, so that its failure is reported.
   const ignored = new Set(inputs.filter(({ path, by }) => by !== "walk" && isIgnored(path) && statOf(path)));
   // A commit hook names the files that changed, and must pass if they are all ignored.
   if (inputs.length === (command === "validate" ? 0 : ignored.size))

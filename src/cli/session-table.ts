@@ -11,7 +11,7 @@ const WIDE_COLUMNS = 100;
 
 /** The figures are absent where the file cannot be read. */
 export interface Listed extends SessionFile {
-  /** The size that the client recorded. Nothing is cut here, so the two are the same. */
+  /** The size that the client recorded, in the same shape as a report's. Both numbers are the same here. */
   context?: { before: number; after: number };
   tokens?: number;
   /** Once unpacked. */

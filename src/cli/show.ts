@@ -80,7 +80,7 @@ function matchLines(items: readonly CutItem[], pattern: RegExp, screen: Screen):
   ]);
 }
 
-/** A pipe gets the content as it was. A terminal must not obey it. */
+/** The content to print. On a terminal, control characters are escaped. A pipe gets it unchanged. */
 function contentLines(items: readonly CutItem[], screen: Screen): string[] {
   return items.flatMap((item) => {
     const content = (item.content ?? "").replace(/\n$/, "");

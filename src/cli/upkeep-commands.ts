@@ -11,7 +11,7 @@ function addHook(program: Command): void {
     .option("--print", `print the setting that makes ${HOOK_AGENT.title} run this`)
     .option("--config <file>", "use this config file")
     .option("--no-config", "use no config file")
-    // Claude Code reports a hook that fails, so even a mistyped flag exits 0.
+    // The client reports a failed hook as an error, so even a mistyped flag exits 0.
     .exitOverride((error) => {
       throw program.args.includes("--print") ? error : new CommanderError(0, error.code, error.message);
     })

@@ -9,7 +9,7 @@ import type { Settings } from "../writing/job.js";
 export const BLOCK_BYTES = MIB / 2;
 /** A small file is cut finer, so that each thread has some of it. */
 const MIN_BLOCKS_PER_THREAD = 8;
-/** A worker's next blocks wait for it, since the main thread hands out more only between its own. */
+/** Each worker has several blocks queued, since the main thread hands out more only between its own blocks. */
 const BLOCKS_PER_WORKER = 4;
 /** How far the work may run ahead of the oldest unfinished block, which bounds memory. */
 const MAX_BLOCKS_AHEAD = 48;
@@ -33,7 +33,7 @@ interface Assignment<Result> {
 }
 
 function assign<Result>(worker: BlockWorker, block: Block, source: Source): Assignment<Result> {
-  // A copy, since a view would be sent with all that lies around it.
+  // The bytes are copied, since posting a view would send its whole underlying buffer.
   const bytes = source.fd === undefined ? new Uint8Array(source.cursor()(block.start, block.end)) : undefined;
   const done = worker.process(block, bytes).then((result) => {
     assignment.result = result as Result | undefined;
@@ -43,7 +43,10 @@ function assign<Result>(worker: BlockWorker, block: Block, source: Source): Assi
   return assignment;
 }
 
-/** The blocks in file order, each with its result if it has one. Rather than wait, this thread does some by `process`. */
+/**
+ * Gives the blocks in file order, each with its result if it has one. While workers are busy, this thread runs
+ * `process`.
+ */
 export async function* processBlocks<Result>(
   source: Source,
   lines: Block,

@@ -10,9 +10,9 @@ import type { Layout } from "../layouts/layout.js";
 import { MIB } from "../limits.js";
 import type { Job, Settings } from "../writing/job.js";
 
-// What a run settles about a dataset before it starts, so that every thread and every batch of a pipe agrees.
+// Decides how a file is treated before the run starts, so that every thread and every batch of a pipe agrees.
 
-/** A pipe that has shown no conversation by now is taken for something else. */
+/** How much of an open pipe is read in search of a dataset's line before giving up. */
 const MAX_HEAD_BYTES = 16 * MIB;
 
 function hasSeveralEntries(source: Source, layout: Layout): boolean {
@@ -34,13 +34,17 @@ export function settingsForFile(settings: Settings, source: Source, layout: Layo
   return isDataset ? { ...settings, policy: { ...policy, dataset: true } } : settings;
 }
 
-/** Rows can go out at once where none of them can fail the run, and no undo record has to be safe first. */
+/**
+ * Whether rows can be written as they arrive. That needs `--rejects`, so that no row fails the run, and no undo record.
+ */
 export function canStream({ path, destination }: Job, { discard, rejects }: Settings): boolean {
   if (!discard || rejects === undefined || destination.kind !== "stdout") return false;
   return path !== STDIN || !fstatSync(0).isFile();
 }
 
-/** Of a pipe that is still open, reads as much as it takes to tell. Its first lines may be broken. */
+/**
+ * Detects the layout. On an open pipe it reads more until a dataset's line shows, since the first lines may be broken.
+ */
 export async function layoutOf(source: Source, reader: FileReader): Promise<Layout> {
   while (source instanceof LineStream && source.size < MAX_HEAD_BYTES) {
     try {

@@ -47,7 +47,10 @@ export class BlockProcessor<Figures> {
     return { figures, counts };
   }
 
-  /** Does a block ahead of its turn. After any error it gives undefined, and the block is done again in its turn. */
+  /**
+   * Processes a block and records its writes. On an error it gives undefined, and the main thread redoes the block in
+   * order.
+   */
   readonly record = async (block: Block): Promise<Recorded<Figures> | undefined> => {
     try {
       const recorder = new RecordedWrites();

@@ -19,14 +19,14 @@ export async function restore(run: Run): Promise<Outcome> {
   const lookup = lookupFor(run);
   const undone = await undoRun(lookup);
   if (undone.kind !== "undone") {
-    // A run that changed nothing left no record, and its file belongs in the mirrored tree all the same.
+    // A file that the run did not change has no record. It is still copied, so that `--out-dir` gets the whole tree.
     if (job.found && job.destination.kind === "file")
       return {
         ...(await deliver(run)),
         status: "skipped",
         error: "no undo record matches, so it was copied as it is.",
       };
-    // A walk meets files that were never compacted, which is no failure.
+    // A directory search also finds files that were never compacted. Those are skipped, and do not fail.
     throw new (job.found ? NotATranscriptError : CtxwinError)(explainNoRun(undone, lookup));
   }
 

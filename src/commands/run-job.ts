@@ -35,7 +35,10 @@ export const PROCESSORS: Partial<Record<CommandName, MakeProcessor>> = {
 const SAMPLE_BYTES = 4096;
 const STARTS_LIKE_MESSAGES = /^\s*[[{].*"role"\s*:\s*"(?:system|user|assistant)"/s;
 
-/** A walk meets `.json` files with comments, and a glob meets prose. Only JSONL and what starts like messages have to parse. */
+/**
+ * Whether a file that a search found is just not a transcript, such as prose or JSON with comments. It is then skipped.
+ * JSONL, and anything that starts like messages, is reported as invalid.
+ */
 function isOtherText(job: Job, report: FileReport, { source }: Input): boolean {
   const isJsonl = /\.(?:jsonl|ndjson)(?:\.gz|\.zst)?$/i.test(job.path);
   const isUnread = report.before.messages === 0 && report.findings.some(({ rule }) => rule === "invalid-json");

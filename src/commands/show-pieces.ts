@@ -10,19 +10,19 @@ import { type Part, pathOf } from "../transcript/parts.js";
 import { pathTo, type ViewOf } from "../transcript/rows.js";
 import { isFoldNote } from "../transcript/stubs.js";
 
-// A transcript as the parts that a person would look for, and how two versions of it line up.
+// Lists a transcript's parts for `show`, and compares two versions of it to find what was cut.
 
 const PROSE_KEYS = ["text", "thinking", "reasoningText", "reasoningContent", "summary", "content"];
 
 export interface Piece {
   part: Part;
   kind: "result" | "input" | "prompt" | "reply" | "reasoning" | "image" | "note";
-  /** What stays the same when it is edited. */
+  /** A key that matches the part across versions: a call's tool and id, or else a hash of the text. */
   identity: string;
   digest: string;
   /** Where it is, or was, in the file that the user named. */
   line: number;
-  /** Works while its source is open. */
+  /** Reads its text. The source must still be open. */
   text(): string;
 }
 
@@ -64,8 +64,8 @@ export async function piecesOf(reader: FileReader, source: Source): Promise<Piec
 }
 
 /**
- * Gives each piece of `before` the line of what it became in `after`, or else of what followed it. Returns those that
- * went or changed. It works from the end, since cuts take the oldest of pieces that look alike.
+ * The parts of `before` that were removed or changed in `after`. Every part also gets the line of its counterpart, or
+ * else of what followed it. Matching runs backwards, since among identical parts a cut takes the oldest.
  */
 export function cutBetween(before: readonly Piece[], after: readonly Piece[]): Piece[] {
   const known = new Set(before.map(({ identity }) => identity));

@@ -39,7 +39,7 @@ export interface Shown {
 
 const isStub = ({ part }: Piece): boolean => "stub" in part && part.stub !== undefined;
 
-/** Nothing where the query leaves the piece out. Only the content that was asked for is held. */
+/** The item for a part, or none if the query excludes it. Content is included only if it was asked for. */
 function itemOf(piece: Piece, source: CutItem["source"], read: () => string, query: Query): CutItem[] {
   const { part, line } = piece;
   if (query.line !== undefined && query.line !== line) return [];
@@ -63,7 +63,10 @@ function fromSpills(piece: Piece, spills: SpillFinder, query: Query): CutItem[] 
   return itemOf(piece, paths.length > 0 ? "spill" : "nowhere", () => paths.map(textAt).join("\n"), query);
 }
 
-/** Undo records know of everything that went, so they come first, run by run. Spill files fill in for missing ones. */
+/**
+ * Lists what was cut. Undo records hold everything, so they are used first. Spill files cover stubs that have no
+ * record.
+ */
 export async function show(run: Run, query: Query): Promise<Shown> {
   const { job, settings, input, progress } = run;
   const shown: Shown = { items: [], warnings: [] };

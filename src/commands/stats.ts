@@ -86,7 +86,7 @@ export function statsGatherer(
   }
 
   return {
-    // The deepest preset needs the most of an outline.
+    // Read as for the aggressive preset, whose outline has all the facts that the other needs too.
     reader: readerFor(job.path, settings, progress, { ...context, policy: policyOf("aggressive") }, "plan"),
     async process(groups, source) {
       const [records, tally, stats] = [

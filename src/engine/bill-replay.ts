@@ -26,11 +26,13 @@ export const NO_BILL: ReplayedBill = { uncompactedBill: 0, loopBill: 0, loopCuts
 /** What one request adds to the one before. */
 interface Addition {
   tokens: number;
-  /** Saved before it is first sent. */
+  /** The tokens that eviction saves before the request is first sent. */
   evicted: number;
-  /** For each result, what a cut saves once it is old. The last also stands for what is saved beside the results. */
+  /**
+   * For each result, the tokens that a cut saves once it is old. Savings on other parts are added to the last entry.
+   */
   savings: number[];
-  /** Signed thinking, which any cut takes with it. */
+  /** The tokens of signed thinking, which any cut invalidates and so removes. */
   invalidated: number;
 }
 
@@ -107,6 +109,6 @@ export function replayBill(plan: Plan, context: PassContext, isSession: boolean 
     }
     bill.loopBill += fixedCost + costOf(cached, sent, prices);
   }
-  // Whole numbers add up to the same total in any order.
+  // Rounded, so that the total over conversations does not depend on the order in which threads finish.
   return { ...bill, uncompactedBill: Math.round(bill.uncompactedBill), loopBill: Math.round(bill.loopBill) };
 }

@@ -63,7 +63,7 @@ interface Read {
 }
 
 function readMessages(format: Format, stored: readonly unknown[]): Read {
-  // A format counts what it sends outside the messages last.
+  // Readers count their instructions last, so the last text counted is those instructions.
   let lastCounted = "";
   const count = (text: string): number => {
     lastCounted = text;
@@ -76,7 +76,7 @@ function readMessages(format: Format, stored: readonly unknown[]): Read {
       if (isObject(message))
         reader.add({ line: order + 1, start: order, end: order + 1, order, use: "state" }, message);
     } catch (error) {
-      // A rule reports it.
+      // A malformed message is skipped here, since the `malformed-message` rule reports it.
       if (!(error instanceof Malformed)) throw error;
     }
   });
@@ -158,8 +158,8 @@ function isInChatShape(part: Part): boolean {
 }
 
 /**
- * What trainers give a template for a row, the converted form first. Where the row is in the template's shape
- * already, some pass it on as it is stored, with arguments as JSON text and content as null or a list.
+ * The inputs that a trainer might give the template for a row. The first is the converted form. A row that is already
+ * in chat shape is also given as stored, since some trainers do not convert it.
  */
 export function chatInputsOf(format: Format, stored: readonly unknown[], holder: JsonObject): ChatInput[] {
   const { messages: read, prose, instructions } = readMessages(format, stored);
@@ -185,7 +185,7 @@ export function chatInputsOf(format: Format, stored: readonly unknown[], holder:
   ];
 }
 
-/** A preference row keeps its last reply in columns of their own, and is trained on with each. */
+/** A preference row has two last replies, `chosen` and `rejected`. This gives the conversation with each of them. */
 export function withEachEnding(format: Format, stored: readonly unknown[], holder: JsonObject): (readonly unknown[])[] {
   const endings = [holder.chosen, holder.rejected].flatMap((ending) => {
     if (typeof ending === "string") return [[format.dialect.note(ending, "assistant", stored.at(-1))]];

@@ -13,7 +13,7 @@ export function problemsIn(
   { policy, count, template, spillExists = () => true }: EngineContext,
   { budget, pointTo }: Partial<Pick<RuleContext, "budget" | "pointTo">>,
 ): RuledProblem[] {
-  // Without a budget, nothing depends on the size that a failing template leaves unknown.
+  // A failing template only leaves the size unknown, so it is an error only where there is a budget.
   const severities: Severities =
     template && !hasBudget(policy) ? { [chatTemplate.name]: "warning", ...policy.rules } : policy.rules;
   const problems = findProblems(outline, severities, {

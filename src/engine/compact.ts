@@ -10,7 +10,7 @@ import type { Recount } from "./rendering.js";
 import { columnOutOfStep, isTrainingRow, policyFor, takingTurns } from "./training.js";
 
 export type Compaction =
-  /** `keptFor` names the column for whose sake the row was left whole. */
+  /** `keptFor` is set where the row was left unedited, because edits would misalign the column of that name. */
   | { kind: "planned"; findings: Finding[]; plan: Plan; keptFor?: string }
   /** The conversation has errors, or cannot fit the budget. */
   | { kind: "refused"; findings: Finding[] };

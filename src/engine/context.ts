@@ -3,7 +3,7 @@ import { planningFor } from "../passes/index.js";
 import type { PassContext } from "../passes/pass.js";
 import type { ChatTemplate } from "../policy/chat-template.js";
 
-/** All that the engine is told of its surroundings. The caller does any reading and writing. */
+/** What the engine needs from its caller, who does all reading and writing. */
 export interface EngineContext extends Omit<PassContext, "source"> {
   /** Without this, pointers are not checked. */
   spillExists?(pointer: string): boolean;

@@ -1,9 +1,9 @@
 import { DEFAULT_KEEP_LAST, type Policy } from "../policy/policy.js";
 import type { CachePrices } from "../tables/models.js";
 
-// When a cut pays in a loop with a prompt cache. Tokens that could be cut are read from the cache on every request,
-// and a cut means writing the cache again. It is due once the first cost has added up to the second. That is the
-// rent-or-buy rule, which needs no guess at how long the conversation will go on.
+// Decides when a cut pays in a loop with a prompt cache. Not cutting costs a cache read of the extra tokens on every
+// request. Cutting costs writing the cache again. A cut is due once the first cost has added up to the second. This is
+// the rent-or-buy rule, which needs no guess at how long the conversation will go on.
 
 /** In a smaller conversation a cut saves little, and makes the agent read things again. */
 const DEFAULT_TRIGGER = 20_000;
@@ -45,7 +45,7 @@ export function afterRequest(timing: Timing, savings: readonly number[], policy:
   };
 }
 
-/** With what a cut really saves in place of the forecast. */
+/** Replaces the forecast saving with the one that a real plan gave. */
 export const corrected = (timing: Timing, saving: number): Timing => ({
   ...timing,
   saving,

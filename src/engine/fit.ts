@@ -5,8 +5,8 @@ import { budgetFor, hasBudget, isBelowTrigger } from "../transcript/size-limits.
 import type { EngineContext } from "./context.js";
 import type { Recount } from "./rendering.js";
 
-// Passes add up the sizes of parts, which is only near to the size of the rendered text. So each plan is rendered,
-// and made again with the passes' limit moved by the difference.
+// Passes add up the sizes of parts, which only approximates the size under a chat template. So each plan is rendered,
+// and then made again with its limit corrected by the difference.
 
 /** Each try renders and counts the whole conversation. */
 const MAX_TRIES_TO_KEEP_MORE = 4;
@@ -43,7 +43,7 @@ export function planToFit(source: Outline, context: EngineContext, recount: Reco
     best = attempt(corrected(best));
   }
 
-  // Cuts can also save more than expected, as when a message takes its framing along.
+  // A cut can save more than expected, since a removed message takes its markup along. So try keeping more.
   for (let tries = 0; tries < MAX_TRIES_TO_KEEP_MORE; tries++) {
     const limit = corrected(best) < tooHigh ? corrected(best) : Math.floor((best.limit + tooHigh) / 2);
     if (limit - best.limit <= budget * NEGLIGIBLE) break;

@@ -61,7 +61,9 @@ function mediaTokens({ messages, replaced }: Outline, view: View, count: CountTo
   );
 }
 
-/** Trainers differ in what they give the template, so the longest text counts. If it raises on every form, gives why. */
+/**
+ * The tokens of the longest rendering, since trainers differ in what they pass. Gives the error if every input fails.
+ */
 function renderedSize(
   inputs: readonly JsonObject[],
   template: ChatTemplate,
@@ -79,8 +81,8 @@ function renderedSize(
 }
 
 /**
- * The transcript with the template's framing among its fixed tokens, so that its size is that of the rendered text.
- * `request` is what goes with the messages, for a list that lies in no record.
+ * Adds the template's markup to the transcript's fixed tokens, so that its size is that of the rendered text. `request`
+ * holds the tools for a list of messages that lies in no record.
  */
 export function rendered<Read extends Transcript>(
   transcript: Read,

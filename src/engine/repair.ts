@@ -37,7 +37,9 @@ export interface Repair {
   after: Outline[];
 }
 
-/** Plans the fixes of the first rule that has any. What later rules find may be only a result of those faults. */
+/**
+ * Plans the fixes of the first rule that has any. Later rules wait, since their findings may be caused by these faults.
+ */
 function planRound(
   source: Outline,
   context: EngineContext,

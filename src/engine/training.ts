@@ -6,12 +6,12 @@ import type { Part } from "../transcript/parts.js";
 import { hasBudget } from "../transcript/size-limits.js";
 import { breaksOrder } from "../transcript/turns.js";
 
-// A model learns a training row's replies, and a trainer skips a row that it cannot take.
+// Whether this is training data, which needs more care: the model learns its replies, and trainers skip odd rows.
 
 export const isTrainingRow = ({ traits, columns }: Outline, { dataset }: Policy): boolean =>
   dataset ?? (traits.isTrainingData === true || columns !== undefined);
 
-/** Made once, since passes remember what they work out from a policy. */
+/** The policies for training rows. They are cached, so that all rows share the same two objects. */
 const trainingPolicies = memoised((policy: Policy): Record<"open" | "finished", Policy> => {
   const open = { ...policy, dataset: true, fold: policy.fold ?? false };
   // A row that ends on its reply is sent to no API, so nothing checks the signatures of its thinking.
@@ -24,7 +24,7 @@ export function policyFor(outline: Outline, policy: Policy): Policy {
   return trainingPolicies(policy)[outline.messages.at(-1)?.role === "assistant" ? "finished" : "open"];
 }
 
-/** Trainers and chat templates want the sides to take turns. Where they do in the input, edits have to keep that up. */
+/** Marks the outline as alternating if its sides already take turns, so that edits keep that. Trainers require it. */
 export function takingTurns(outline: Outline): Outline {
   const spoken = outline.messages.filter((message) => !isStanding(message));
   if (spoken.some((message, at) => breaksOrder(message, spoken[at + 1], "all"))) return outline;

@@ -8,7 +8,7 @@ export type CtxwinMiddleware = LanguageModelMiddleware & {
   tools: ToolSet;
 };
 
-/** ctxwin writes a note as a string, but at this depth providers take only a system message in that form. */
+/** Wraps a note's string in a text part. Below the middleware, only a system message may have a plain string. */
 function withParts<Message extends { role: string; content: unknown }>(message: Message): Message {
   const { role, content } = message;
   if (role === "system" || typeof content !== "string") return message;

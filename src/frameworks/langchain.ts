@@ -4,7 +4,10 @@ import { integration, type MiddlewareOptions } from "./integration.js";
 
 export type { MiddlewareOptions };
 
-/** LangChain has no common field for it. `bound` is under `withConfig`, and `_defaultConfig` under `initChatModel`. */
+/**
+ * A LangChain model's name, which has no common field. `withConfig` wraps the model in `bound`, and `initChatModel`
+ * keeps the name in `_defaultConfig`.
+ */
 function nameOf(model: unknown): string | undefined {
   const { model: name, modelName, bound, _defaultConfig } = asObject(model);
   const inner = bound ?? _defaultConfig;

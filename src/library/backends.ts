@@ -32,7 +32,7 @@ export class FilesystemBackend implements Backend {
   }
 
   write(name: string, content: string | Uint8Array): string {
-    // A new process meets every spill of its history again.
+    // Usually the file is there already, since a restarted process writes all the spills of its history again.
     const path = join(this.directory, name);
     if (readPlain(path)?.equals(Buffer.from(content)) && touch(path)) return name;
     const store = new StoreWriter(this.directory, { mode: 0o600, remedy: "Choose another directory or backend." });

@@ -19,7 +19,7 @@ export interface Compacted<Message> {
   report: CompactReport;
 }
 
-/** A tool that cuts its output inside an emoji would otherwise stop every later step of the agent. */
+/** Repairs lone surrogates. A tool that cuts its output inside an emoji would otherwise fail every later request. */
 export async function mendHalfPairs(list: MessageList<unknown>): Promise<Repair | undefined> {
   const hasAny = list.transcript.outline.defects.some(({ kind }) => kind === loneSurrogate.name);
   return hasAny ? repair(list, list.context, loneSurrogate.name) : undefined;

@@ -34,7 +34,10 @@ function isJson(value: unknown): boolean {
   }
 }
 
-/** Formats read any list as content blocks and join their texts, which would lose the shape of a tool's own list. */
+/**
+ * A tool's return value as result content. A list that is not content blocks becomes JSON, or its items would be
+ * joined.
+ */
 function asResultContent(content: unknown): unknown {
   if (!isJson(content)) return inspect(content, { depth: null, maxArrayLength: null, maxStringLength: null });
   if (!Array.isArray(content)) return content;
@@ -111,7 +114,7 @@ export class LargeResultEvictionInterceptor {
     const list = new MessageList(exchange, context, { format: generic, backend });
     const plan = runPasses([evict], { source: list.transcript.outline, ...context });
     const spill = partsOf(plan.outline.messages, "result")[0]?.files[0] ?? "";
-    // Without the call's arguments, a file tool that returns another tool's spill is the sign of reading back.
+    // If a file tool returns exactly what another tool spilled, it is reading that spill back, and must not be evicted.
     const readBack = FILESYSTEM_TOOLS.includes(toolName) && (this.#origins.get(spill) ?? toolName) !== toolName;
     const namesSpill = spillMentions(inputText)?.some((path) => this.#origins.has(nameIn(path)));
     if (plan.edits.length === 0 || readBack || namesSpill) return content;

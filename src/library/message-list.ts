@@ -21,7 +21,10 @@ export interface ListOptions {
   format?: Format;
   /** The format of a longer history, of which this list is a part. */
   detected?: Format;
-  /** Given, if only as null, where edits are to be planned that move content. Reading is quicker without. */
+  /**
+   * Pass this, even as null, to plan edits that move content. Without it the list is read only for checks, which is
+   * quicker.
+   */
   backend?: Backend | null;
   tools?: readonly unknown[];
 }
@@ -119,7 +122,7 @@ export class MessageList<Message> implements Editable<Transcript> {
     };
     const edited = this.edit(plan, spill);
     for (const [name, content] of contents) {
-      // A backend often passes on its client's reply, such as "OK".
+      // A returned string counts as a new name only if it looks like one. Backends often return a reply such as "OK".
       const reply = await this.options.backend?.write(name, content);
       if (typeof reply === "string" && reply !== name && SPILL_NAME.test(reply)) renamed.set(name, reply);
       this.spills.add(renamed.get(name) ?? name);

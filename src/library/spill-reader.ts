@@ -57,7 +57,7 @@ async function reply(read: NonNullable<Backend["read"]>, input: unknown, maxChar
   const bad = counts.findIndex((count) => !Number.isSafeInteger(count) || count < 0);
   if (bad >= 0) return `[${COUNTS[bad]} must be a whole number from 1.]`;
 
-  // Eviction spares a call by this same test, so what is read here is known there as read back.
+  // Eviction uses the same test to recognise a read-back, so nothing read here is evicted again.
   const [mention] = spillMentions(path) ?? [];
   if (mention === undefined)
     return MEDIA_NAME.test(path)

@@ -24,7 +24,7 @@ const lineEnd = (text: string, index: number): number => {
   return end < 0 ? text.length : end;
 };
 
-/** Half a surrogate pair would get the next request refused. */
+/** Moves an index off the middle of a surrogate pair, since half of one would get the next request refused. */
 const wholeChar = (text: string, index: number): number =>
   (text.codePointAt(index - 1) ?? 0) > 0xffff ? index - 1 : index;
 
@@ -40,7 +40,9 @@ function indexOf(text: string, { line, column }: Position): number | string {
   return wholeChar(text, start + column - 1);
 }
 
-/** Gives the position of each index, in rising order, in one sweep. */
+/**
+ * Gives a function from an index to its position. Indexes must come in rising order, so that the text is scanned once.
+ */
 function positionsIn(text: string): (index: number) => Position {
   let [line, start, end] = [1, 0, lineEnd(text, 0)];
   return (index) => {

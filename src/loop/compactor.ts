@@ -56,7 +56,7 @@ export function createCompactor(options: CompactorOptions = {}): Compactor {
   return { compact };
 }
 
-/** Goes on from the newest of the `known` steps that the first `shared` messages still bear out. */
+/** Replays the history, starting from the newest known step that lies within the first `shared` messages. */
 async function replay(
   history: readonly unknown[],
   known: Step | undefined,
@@ -91,7 +91,7 @@ function refuseErrors(history: readonly unknown[], last: Step, { context, readin
     if (errors.length > 0) throw new InvalidTranscriptError(errors);
   }
   if (last.errors.length > 0) throw new InvalidTranscriptError(last.errors);
-  // A call that the history ends on becomes an error only once the conversation moves on.
+  // The last step is not marked, since a call that it ends on becomes an error once the conversation moves on.
   if (last.previous) checked.add(last.previous);
 }
 

@@ -42,5 +42,7 @@ export class RecentConversations {
   }
 }
 
-/** Another conversation may share the opening. One that shares most of the messages is the same, gone on or edited. */
+/**
+ * Whether a history continues a known one. It must share most messages, since different conversations may open alike.
+ */
 const continues = ({ history }: Remembered, shared: number): boolean => shared > history.length / 2;

@@ -4,14 +4,14 @@ import { asObject, ROOT } from "../json/value.js";
 import type { Role } from "../transcript/outline.js";
 import type { Row } from "../transcript/rows.js";
 
-/** One stored message may hold several replies, each with its results. */
+/** The roles in one stored message, which may hold several replies and their results. */
 function rolesIn(message: unknown, dialect: Dialect): Role[] {
   const parts = new PartReader({ count: () => 0 });
   const row: Row = { line: 1, start: 0, end: 1, order: 0, use: "state" };
   try {
     return parts.steps(parts.message(row, ROOT, dialect, asObject(message))).map(({ role }) => role);
   } catch (error) {
-    // The step that holds it reports the fault.
+    // The fault is reported later, when the step that holds this message is read.
     if (error instanceof Malformed || error instanceof Unread) return [];
     throw error;
   }

@@ -21,7 +21,7 @@ export function snapshot<Value>(value: Value): Value {
   return (prototype === Object.prototype ? copy : Object.setPrototypeOf(copy, prototype)) as Value;
 }
 
-/** Runs over the whole history on every step, where `isDeepStrictEqual` alone would take longer than all else. */
+/** Deep equality. It runs over the whole history on every request, where `isDeepStrictEqual` would be too slow. */
 export function isSame(a: unknown, b: unknown): boolean {
   if (a === b) return true;
   if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) return Object.is(a, b);

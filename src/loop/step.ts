@@ -120,10 +120,10 @@ async function appended(previous: Step | undefined, list: MessageList<unknown>, 
   };
 }
 
-/** The loop has decided when to cut, so the options that would hold a one-off cut back are left out. */
+/** Plans a cut now. `trigger` and `step` are turned off, since the loop has already decided that one is due. */
 function planOn(list: MessageList<unknown>, budget: number | undefined): Compaction {
   const { context } = list;
-  // Usage that a message records is that of a request which was already cut.
+  // The client's recorded counts are ignored, since they are those of requests that were already cut.
   const policy = { ...context.policy, budget, inClientTokens: false, trigger: undefined, step: 1 };
   return compact(list.transcript.outline, {
     ...context,

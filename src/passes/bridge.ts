@@ -9,11 +9,13 @@ import type { Pass, PassContext } from "./pass.js";
 
 const spoken = (messages: readonly Message[]): Message[] => messages.filter((message) => !isStanding(message));
 
-/** Where roles must alternate, a note from the other side fills each gap that the edits opened. */
+/**
+ * Where roles must alternate, inserts a note from the other side between two messages that the edits made neighbours.
+ */
 function alternate({ messages, traits, addressee }: Outline, { source, policy, count }: PassContext): Proposal[] {
   const demanded = factsOf(addressee.model).takesTurns ? "all" : demandsOn(addressee, policy.provider)?.alternates;
   if (!traits.alternates && !demanded) return [];
-  // By part, since one row may hold a reply and its results.
+  // Positions are keyed by part, since one row may hold both a reply and its results.
   const positions = new Map(
     spoken(source.messages).flatMap(({ parts }, at) => parts.map((part) => [part, at] as const)),
   );
@@ -43,7 +45,9 @@ interface SystemRun {
   after: Message | undefined;
 }
 
-/** System messages in a row count as one. One without content only changes a setting, and may stand anywhere. */
+/**
+ * Groups consecutive system messages. Empty ones are left out, since they only change a setting and may stand anywhere.
+ */
 function systemRuns(all: readonly Message[]): SystemRun[] {
   const isBlank = (part: Part): boolean => part.kind === "text" && part.blank;
   const messages = all.filter(({ role, parts }) => role !== "system" || !parts.every(isBlank));
@@ -59,24 +63,26 @@ function systemRuns(all: readonly Message[]): SystemRun[] {
   return runs;
 }
 
-/** A user turn, or a reply that ends in the result of a tool which the provider ran. */
+/** Whether a system message may follow: after a user turn, or a reply that ends in the result of a provider's tool. */
 const mayLeadSystem = (message: Message | undefined): boolean =>
   message !== undefined && (sideOf(message) === "user" || lastPart(message).kind === "result");
 const mayFollowSystem = (message: Message | undefined): boolean => !message || message.role === "assistant";
 
-/** System messages that stood between a user turn and its reply get a note for whichever of the two has gone. */
+/**
+ * A system message must stay between a user turn and a reply. If edits removed either, this adds a note in its place.
+ */
 function frameSystemMessages(outline: Outline, { source, policy, count }: PassContext): Proposal[] {
   if (!demandsOn(outline.addressee, policy.provider)?.systemAfterUser) return [];
   const framed = systemRuns(source.messages).filter(({ before }) => mayLeadSystem(before));
   if (framed.length === 0) return [];
-  // By part, since a pass may have copied the message.
+  // Keyed by part, since a pass may have replaced the message with a copy.
   const stoodIn = new Map(framed.flatMap((run) => run.messages.map((message) => [firstPart(message), run] as const)));
   const note = (role: "user" | "assistant", side: "before" | "after", anchor: Part): Proposal => ({
     ...insertNote(GAP_NOTE, role, side, anchor, count),
     reason: { kind: "system-order" },
   });
   return systemRuns(outline.messages).flatMap(({ messages, before, after }) => {
-    // The system prompt may now come directly before them.
+    // The run may now begin with the system prompt, which needs no note before it.
     const first = messages.find((message) => stoodIn.has(firstPart(message)));
     const last = messages.at(-1) as Message;
     if (!first) return [];

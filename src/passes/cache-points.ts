@@ -2,7 +2,7 @@ import type { Proposal } from "../transcript/edits.js";
 import { firstPart } from "../transcript/outline.js";
 import type { Pass } from "./pass.js";
 
-/** The provider refuses a cache point with nothing before it in its message, so it goes with the last such block. */
+/** Removes a cache point that edits have left first in its message, which the provider would refuse. */
 export const cachePoints: Pass = {
   name: "cache-points",
   run(outline, { source }) {

@@ -15,7 +15,7 @@ const partsIn = ({ messages }: Outline): Part[] => messages.flatMap(({ parts }) 
 /** What a citation looks its source up under. */
 const keyOf = (item: Source | Citation): string => (item.kind === "page" ? `page ${item.url}` : item.kind);
 
-/** The source of each citation, among those that come before it. Of several searches that found a page, the newest. */
+/** Finds each citation's source among the blocks before it. If several searches found a page, the newest counts. */
 function sourcesOfCitations(outline: Outline): Map<Citation, Source> {
   const [earlier, cited] = [new Map<string, Source[]>(), new Map<Citation, Source>()];
   for (const part of partsIn(outline)) {
@@ -51,7 +51,7 @@ function numbersOfSources(outline: Outline): Map<Source, number> {
 function mendCitations(part: TextPart, cited: Map<Citation, Source>, numbers: Map<Source, number>): Proposal[] {
   const { row, citations = [] } = part;
   const deletion = (path: Path): Proposal => ({ op: "set", row, path, reason: REASON });
-  // One that pointed at nothing in the input is not ctxwin's to judge.
+  // A citation that had no source in the input either is left as it is.
   const isLost = (citation: Citation): boolean => cited.has(citation) && !numbers.has(cited.get(citation) as Source);
   if (citations[0] && citations.every(isLost)) return [deletion(citations[0].path.slice(0, -1))];
   return citations.flatMap((citation): Proposal[] => {

@@ -10,9 +10,9 @@ import { type PassContext, TO_FIT } from "./pass.js";
 import { noteOnRound } from "./remove-results.js";
 import { outsideWindow } from "./window.js";
 
-// A budget's window. It leaves the essentials where they are, and a note that says where the rest went.
+// Drops the oldest turns to meet a budget. Essential results stay, and a note says where the rest went.
 
-/** Stands in for the spill file's name while cuts are compared. No real name takes more tokens. */
+/** A placeholder for the spill file's name while cuts are compared. No real name takes more tokens. */
 const COSTLIEST_NAME = "0a1b2c3d4e5f.txt";
 
 const isStored = ({ note }: Message): boolean => note === undefined;
@@ -54,13 +54,16 @@ function originals({ messages }: Outline, source: Outline, removed: ReadonlySet<
 
 export interface TurnCuts {
   length: number;
-  /** The first `count` cuts, good only for measuring. */
+  /** The first `count` cuts with a placeholder file name, for measuring only. */
   trial(count: number): Proposal[];
-  /** The same with the note's real file, which takes reading all that goes. */
+  /** The same cuts with the real spill file. This is slower, since it reads all the content that goes. */
   final(count: number): Proposal[];
 }
 
-/** The notes on folded calls go first, since they stand for ordinary output. Then whole turns go. Both oldest first. */
+/**
+ * The possible cuts in order: first the fold notes, which only stand for old output, and then whole turns, oldest
+ * first.
+ */
 export function turnCuts(outline: Outline, context: PassContext): TurnCuts {
   const { messages } = outline;
   const { prefix, source, policy } = context;

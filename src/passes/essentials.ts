@@ -7,7 +7,8 @@ import { type CallPart, type Part, pathOf, type ResultPart } from "../transcript
 import type { Row } from "../transcript/rows.js";
 import { pathsRead, scopeOf, wordsIn } from "./reads.js";
 
-// What stays however old it is. `tables/tools.ts` says how clients name these things.
+// Finds the results that are kept however old they are. `tables/tools.ts` has the names and wordings that identify
+// them.
 
 /**
  * `fixed`: the call and its result stay as they are. `refusal`: a budget may move the refused call's input.
@@ -17,7 +18,7 @@ export type Essential = "fixed" | "refusal" | "instructions";
 
 type Answered = ResultPart & { call: CallPart };
 
-/** The newest result for each subject. One that shows only a part of its subject outdates only that same part. */
+/** The newest result for each subject, such as a file. A partial read replaces only earlier reads of the same range. */
 function newestOfEach(results: readonly Answered[], subjectsOf: (call: CallPart) => string[]): Answered[] {
   const scopes = new Map<string, Set<string>>();
   return results.toReversed().filter(({ call }) => {
@@ -47,7 +48,9 @@ function openTasks(results: readonly Answered[]): Answered[] {
   return [...tasks.values()].flatMap(({ changes, closed }) => (closed ? [] : changes));
 }
 
-/** The paths that the user protects. Each tool counts apart, or an edit's "done" would push out the file's text. */
+/**
+ * The protected paths that a call names. Each is keyed by tool, or an edit's "done" would replace the file's last read.
+ */
 function protectedPathsIn({ tool, target = "" }: CallPart, globs: readonly string[]): string[] {
   const matches = pathMatcher(globs);
   const words = wordsIn(target).filter(matches);

@@ -18,7 +18,10 @@ const spillsOf = memoised(({ messages }: Outline): Set<string> => {
   return new Set([...pointers, ...partsOf(messages, "result").flatMap(({ files }) => files)]);
 });
 
-/** Other files have such names too, so it must lie in a store, be one of this conversation's, or go to the reader. */
+/**
+ * Whether a call reads a spill file back, which must not be evicted again. Other files have hashes as names too, so the
+ * path must be in a store, be one of this conversation's spills, or go to the read-back tool.
+ */
 function readsSpill({ call }: ResultPart, { source, prefix }: PassContext): boolean {
   return (call?.mentions ?? []).some((path) => {
     const name = nameIn(path);

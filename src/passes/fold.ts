@@ -13,7 +13,7 @@ import { needsAllReasoning } from "./reasoning.js";
 import { noteOnRound, removePairs } from "./remove-results.js";
 import { foldable, type Stale, staleResults } from "./stale.js";
 
-// A run of old calls and their results gives way to one note. The prose between them stays where it is.
+// Replaces each run of old calls and results with one note. The prose between them stays where it is.
 
 /** Keeps a note short enough to read, and its file to page through. */
 const RUN_CALLS = 20;
@@ -27,7 +27,7 @@ export interface Fold {
   tokensSaved: number;
 }
 
-/** The user speaks, or an earlier fold ended here. */
+/** Whether a run of calls must end here: at a user's message, or at the note of an earlier fold. */
 const endsRun = ({ role, note, parts }: Message): boolean =>
   role !== "assistant" &&
   role !== "system" &&
@@ -46,7 +46,7 @@ function runsOf({ messages }: Outline, old: readonly Stale[]): Stale[][] {
   return runs;
 }
 
-/** The ends of paths tell files apart, and their starts are mostly alike. */
+/** Shortens a call's target. Paths keep their ends, since their starts are mostly alike. */
 function shortTarget(target: string): string {
   const words = target.trim().split(/\s+/);
   const ends = words.map((word) => (word.startsWith("/") ? pathEnd(word) : word));
@@ -58,7 +58,7 @@ function pathEnd(path: string): string {
   return segments.length > PATH_SEGMENTS + 1 ? `…/${segments.slice(-PATH_SEGMENTS).join("/")}` : path;
 }
 
-/** What became of a call, where the model must not assume that it simply ran and ended. */
+/** Says that a call failed or left a job running, so that the model does not assume that it succeeded. */
 function outcomeText({ result }: CallPart): string {
   const { failure, job } = result?.outcome ?? {};
   return (failure ? " (failed)" : "") + (job ? ` (${job})` : "");
@@ -98,7 +98,7 @@ function foldOf(run: Stale[], outline: Outline, context: PassContext): Fold {
   };
 }
 
-/** Oldest first. `known` holds folds by their last result, for a caller that tries ever more of the same results. */
+/** The folds, oldest first. `known` caches them by their last result, since a budget tries the same runs many times. */
 export function foldsOf(
   outline: Outline,
   stale: readonly Stale[],
@@ -113,7 +113,7 @@ export function foldsOf(
   });
 }
 
-/** Reasoning that stayed only to be sent back with calls which now go. */
+/** The reasoning that was kept only because it must be sent with its calls, where those calls are now removed. */
 function noLongerReplayed({ messages }: Outline, removed: ReadonlySet<Part>): Part[] {
   return messages.flatMap(({ parts }) => {
     const calls = parts.filter(({ kind }) => kind === "call");
@@ -150,7 +150,7 @@ export const fold: Pass = {
   run(outline, context) {
     const { policy } = context;
     const folds = foldsOf(outline, staleResults(outline, policy, policy.prune.keepLast ?? DEFAULT_KEEP_LAST), context);
-    // A run that stayed would count toward the next step too.
+    // With `step`, fold even a run that saves nothing. Left in place, it would count toward the next step too.
     const taken = folds.filter(({ tokensSaved }) => tokensSaved > 0 || policy.step > 1);
     return foldEdits(outline, taken, context, { kind: "folded" });
   },

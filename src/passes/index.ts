@@ -20,12 +20,12 @@ const PASSES: readonly Pass[] = [
   repoint,
   window,
   prune,
-  // Removing results can leave the window opening on a prompt, so that it no longer needs an earlier one.
+  // The window runs again because removing results can change where it starts, and so which earlier prompt it needs.
   window,
   evict,
   inputs,
   reasoning,
-  // It weighs a run as the passes above have left it, which is how a second run will find it.
+  // Fold comes after the passes that shorten results, so that it judges a run as a second compaction would find it.
   fold,
   window,
   windowOnSummarised,
@@ -63,7 +63,7 @@ export function planCompaction(given: PassContext): Plan {
     policy.spills === false && given.prefix !== null ? { ...given, prefix: null, onlyInUndo: true } : given;
   const isIdle = isBelowTrigger(source, policy) || !(forking || runsAnyPass(policy));
   const plan = runPasses(isIdle ? [repoint] : PASSES, context);
-  // A budget's cut breaks the prompt cache and the count of turns, so nothing is left to hold back for a step.
+  // A cut for the budget has already broken the prompt cache, so plan again without holding cuts back for `step`.
   const catchesUp =
     policy.step > 1 &&
     plan.edits.some(({ pass, reason }) => (pass === window.name || pass === fold.name) && reason.kind === "budget");

@@ -29,7 +29,10 @@ export function moveInputsOf(
   );
 }
 
-/** An agent goes back to its commands and edits for longer than to what they gave, and they cost little to keep. */
+/**
+ * With "long-first", short inputs stay longer than results. Agents refer back to their commands, which cost little to
+ * keep.
+ */
 const SHORT_INPUTS = { keepLast: 20, chars: 1500 };
 
 function dueToMove(outline: Outline, policy: Policy): Stale[] {

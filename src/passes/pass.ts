@@ -11,7 +11,7 @@ export interface PassContext extends Whereabouts {
   count: CountTokens;
   /** The form that an earlier run's pointer must take in the output, where that may differ. */
   repoint?(pointer: string): string;
-  /** Where a budget forces a cut, the size to cut down to. Only the budget itself justifies its last resorts. */
+  /** When the budget forces a cut, cut down to this size. Last resorts are used only to meet the budget itself. */
   budgetTarget?: number;
   /** The output becomes a new session. */
   forking?: boolean;
@@ -22,9 +22,9 @@ export interface Pass {
   name: string;
   /** Without this, it always runs. */
   isOn?(policy: Policy): boolean;
-  /** Its words in the report's policy line. Without them, it only follows up on other passes. */
+  /** Its phrase in the report's policy line. A pass without one only tidies up after other passes. */
   describe?(policy: Policy): string;
-  /** It changes no message, and sees them as they end up. */
+  /** Set for a pass that changes no message, and must see them after all other edits. */
   runsLast?: boolean;
   /** Pure and synchronous. */
   run(outline: Outline, context: PassContext): Proposal[];

@@ -16,7 +16,7 @@ function excerptOf(part: Part, { prefix, count }: PassContext): Proposal[] {
   return [{ op: "excerpt", part, text, tokens: count(text), spill, reason: TO_FIT }];
 }
 
-/** A budget's last resort, the largest first. A person's words are only ever moved, so it takes a store. */
+/** Cuts long prompts down to excerpts, largest first. A person's words are never discarded, so this needs a store. */
 export function excerptPastes(messages: readonly Message[], context: PassContext): Proposal[] {
   if (context.prefix === null) return [];
   const parts = messages.filter((message) => isPrompt(message) && !message.pinned).flatMap(({ parts }) => parts);

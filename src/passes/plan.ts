@@ -16,7 +16,7 @@ export interface Plan {
   outline: Outline;
 }
 
-/** What any other edit makes necessary. */
+/** The passes that follow every plan, to keep the conversation valid after its edits. */
 const MENDING: readonly Pass[] = [notices, invalidatedReasoning, cachePoints, citations, bridge];
 
 function runInOrder(passes: readonly Pass[], start: Outline, context: PassContext): Plan {
@@ -29,7 +29,7 @@ function runInOrder(passes: readonly Pass[], start: Outline, context: PassContex
   return { edits, outline };
 }
 
-/** The outline as it would be written, for a pass that weighs its choices. */
+/** The outline after the follow-up passes, so that a pass can measure what would really be written. */
 export const mended = (edited: Outline, context: PassContext): Outline => runInOrder(MENDING, edited, context).outline;
 
 /** Leaves out edits that a later one overrode, such as the stub of a result that the window then took. */
@@ -43,7 +43,7 @@ function settle({ edits, outline }: Plan): Edit[] {
   });
 }
 
-/** The one way to a plan, so that none goes unmended. */
+/** Runs passes and then the follow-up passes. Every plan is made here, so that none skips those. */
 export function runPasses(passes: readonly Pass[], given: PassContext): Plan {
   const keepsThinking = bindsThinking(given.source.addressee) === false || given.policy.reasoning === "keep";
   const context = keepsThinking ? { ...given, source: withOpenTurnPinned(given.source) } : given;

@@ -11,7 +11,10 @@ import { removableCalls, removeWithCalls } from "./remove-results.js";
 import { movesOf } from "./repoint.js";
 import { type Stale, staleResults } from "./stale.js";
 
-/** The stub for a result, unless it is one already or the stub would be no shorter. */
+/**
+ * The edit that stubs a result. Undefined if it is a stub already, or unless `atAnySize`, if the stub would be no
+ * shorter.
+ */
 export function stubEdit(
   result: ResultPart,
   context: PassContext,
@@ -30,7 +33,7 @@ export function stubEdit(
   if (result.stub)
     return result.stub.hasPreview ? edit(movePointers(result.stub.line, movesOf(result, context))) : undefined;
   const line = stubLine(result, context);
-  // A result that must go at any size keeps its pointer even where the remark makes the stub longer.
+  // With `atAnySize`, the remark is left out of the comparison, so that it does not cost a short result its pointer.
   const length = line.length - (atAnySize ? remarkOn(result.outcome).length : 0);
   if (result.images > 0 || length < result.chars) return edit(line, spillOf(result, context));
   const { failure, job } = result.outcome ?? {};
@@ -40,7 +43,7 @@ export function stubEdit(
 function pruneStale(outline: Outline, context: PassContext): Proposal[] {
   const { keepLast, minChars, mode } = context.policy.prune;
   const isOversized = oversizedUnder(context);
-  // An old pointer is always pruned, so what would become one is too, or a second run would find work.
+  // An old preview is always pruned. So is a result that eviction would turn into one, or a second run would change it.
   const isLargeEnough = (result: ResultPart): boolean =>
     result.chars >= minChars || result.images > 0 || result.stub?.hasPreview === true || isOversized(result);
   const isPrunable = ({ result, rule, isProtected }: Stale): boolean =>
@@ -52,7 +55,7 @@ function pruneStale(outline: Outline, context: PassContext): Proposal[] {
     ofTool: !!rule,
   });
 
-  // A summary has no place for a job's id.
+  // A result that left a job running is stubbed and not removed, since a summary would lose the job's id.
   const mayGo = ({ result }: Stale): boolean => !irremovableParts(outline).has(result) && !result.outcome?.job;
   const removableOf = (items: Stale[]): Set<CallPart | undefined> =>
     removableCalls(
@@ -60,7 +63,7 @@ function pruneStale(outline: Outline, context: PassContext): Proposal[] {
       items.filter((item) => removes(item) && isPrunable(item) && mayGo(item)).map(({ result }) => result),
     );
 
-  // Removed results are no longer there to be counted, so under `remove` only they can move the cut on.
+  // In `remove` mode, only removable results count toward `step`. Stubs stay behind, and would be counted every time.
   const { policy } = context;
   const due = removableOf(policy.step > 1 ? staleResults(outline, { ...policy, step: 1 }, keepLast) : []);
   const counts = (item: Stale): boolean => !removes(item) || (due.has(item.result.call) && !item.result.stub);

@@ -20,7 +20,7 @@ export function needsAllReasoning({ addressee, messages }: Outline, { provider }
   return addressee.hasTools || messages.some(({ parts, note }) => isFoldNote(note ?? "") || parts.some(isCall));
 }
 
-/** Reasoning before `end`, oldest first. Providers need that of a turn which is still in its tool loop. */
+/** Removes the reasoning before `end`, oldest first. That of an unfinished turn stays, since providers require it. */
 export function dropOldReasoning(
   outline: Outline,
   policy: Policy,
@@ -55,7 +55,10 @@ export const reasoning: Pass = {
   },
 };
 
-/** The blocks that an edit before them makes invalid. A session may go back to a model that it used earlier. */
+/**
+ * The signed blocks that an earlier edit would invalidate. Each block's own model counts, since a session may switch
+ * back.
+ */
 export function boundToPrefix({ addressee, messages }: Outline): Set<Part> {
   const signed = partsOf(messages, "reasoning").filter(({ binding }) => binding === "signed");
   if (signed.length === 0 || bindsThinking(addressee) !== false) return new Set(signed);

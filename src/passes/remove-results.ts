@@ -19,7 +19,10 @@ export interface Removal {
   summary: string;
 }
 
-/** The calls that are made while a tool of the provider's is running. Only their results may come before its own. */
+/**
+ * The calls made while a provider's own tool is running. They must stay, since no note may come before that tool's
+ * result.
+ */
 function callsDuringServerTools(messages: readonly Message[]): CallPart[] {
   if (!partsOf(messages, "call").some(({ server }) => server)) return [];
   const byModel = new Set(replyRuns(messages).flatMap((run) => partsOf(run, "result")));
@@ -32,7 +35,10 @@ function callsDuringServerTools(messages: readonly Message[]): CallPart[] {
   });
 }
 
-/** Where sides must alternate, prose without its calls needs a note after it, and that would end the open turn. */
+/**
+ * The calls that share a reply with prose in the unfinished turn, where sides must alternate. They must stay, since
+ * removing them would need a user note after the prose, which would end the turn.
+ */
 function callsBesideOpenProse(outline: Outline): CallPart[] {
   const { messages, traits, addressee } = outline;
   if (!traits.alternates?.includes("assistant") && demandsOn(addressee)?.alternates !== "all") return [];
@@ -83,9 +89,12 @@ function endOfResults(messages: readonly Message[], position: number): Message {
   return end;
 }
 
-/** A note on the round at `position`. After a row that holds later replies too, it would be the user's newest word. */
+/**
+ * Inserts a note after the results at `position`. If their row holds later replies too, the note goes before the row,
+ * so that it does not read as the user's latest message.
+ */
 export function noteOnRound({ messages }: Outline, position: number, text: string, count: CountTokens): InsertEdit {
-  // Inside the open turn it would begin a new one, without thinking.
+  // A note inside the unfinished turn would begin a new turn without thinking, so it goes before that turn.
   const opening = openingStep(messages);
   if (position >= opening) return insertNote(text, "user", "before", firstPart(messages[opening] as Message), count);
   const end = endOfResults(messages, position);
@@ -94,7 +103,7 @@ export function noteOnRound({ messages }: Outline, position: number, text: strin
   if (!sharesRow(messages[position + 1]) || messages[position + 1]?.role !== "assistant")
     return insertNote(text, "user", "after", lastPart(end), count);
   let first = position;
-  // A note only borrows its row, and one that this pass inserted cannot anchor another.
+  // Stop at a note. An inserted one has no row of its own, so nothing can be placed beside it.
   while (sharesRow(messages[first - 1]) && messages[first - 1]?.note === undefined) first--;
   return insertNote(text, "user", "before", firstPart(messages[first] as Message), count);
 }

@@ -25,12 +25,12 @@ export interface Candidate extends Stale {
   turn: number;
 }
 
-/** The number of turns can time the cuts, unless removing calls takes turns out a few at a time. */
+/** Whether `step` can go by the number of turns. It cannot if calls are removed, since that changes the number. */
 function cutsByTurnCount({ step, prune, fold }: Policy): boolean {
   return step > 1 && !fold && prune.mode === "stub" && prune.tools.every(({ mode }) => mode === "stub");
 }
 
-/** The conversation as of its last whole `step` of turns. Passes that judge by it all cut on the same turn. */
+/** The conversation up to its last multiple of `step` turns. Passes that use it all cut on the same turn. */
 export function asOfLastStep(messages: readonly Message[], policy: Policy): readonly Message[] {
   if (!cutsByTurnCount(policy)) return messages;
   const turns = turnStarts(messages);
@@ -64,7 +64,9 @@ export function foldable<Item extends Stale>(outline: Outline, stale: readonly I
   return unprotected.filter(({ result }) => result.call?.result === result && calls.has(result.call));
 }
 
-/** Folded turns are no longer there to be counted, so the turns that are due to fold time every cut. */
+/**
+ * The stale results under `fold` and `step`. Folding removes turns, so steps are counted in turns that are due to fold.
+ */
 function inFoldSteps(outline: Outline, policy: Policy, keepLast: number | undefined): Candidate[] {
   const eager = { ...policy, step: 1 };
   const due = foldable(outline, staleResults(outline, eager, policy.prune.keepLast ?? DEFAULT_KEEP_LAST));
@@ -73,7 +75,7 @@ function inFoldSteps(outline: Outline, policy: Policy, keepLast: number | undefi
   return staleResults(outline, eager, keepLast).filter(({ turn }) => turn <= lastTurn);
 }
 
-/** A read is as new as the newest result that refers the model to it. */
+/** Protects an old file read while a recent result says that the file is unchanged since that read. */
 function keepingReferredReads(old: Candidate[], messages: readonly Message[]): Candidate[] {
   const reads = new Map(earlierReads(messages));
   if (reads.size === 0) return old;
@@ -83,8 +85,8 @@ function keepingReferredReads(old: Candidate[], messages: readonly Message[]): C
 }
 
 /**
- * The results that the model has seen and that are older than the newest N, oldest first. `keepLast` is
- * the overall rule's N. Only turns with a result that `counts` move the cut on.
+ * The results that the model has seen and that are older than the newest `keepLast`, or than their tool's own count,
+ * oldest first. `counts` says which results count toward `step`.
  */
 export function staleResults(
   outline: Outline,
@@ -99,7 +101,7 @@ export function staleResults(
   const step = cutsByTurnCount(policy) ? 1 : policy.step;
   const isProtectedTool = alwaysKept(policy);
   const matchers = policy.prune.tools.map((rule) => ({ rule, matches: toolMatcher([rule.pattern]) }));
-  // A wildcard does not reach a protected tool; naming the tool does.
+  // A wildcard rule does not apply to a protected tool. A rule with the tool's exact name does.
   const ruleOf = (tool: string): { rule?: ToolRule } =>
     matchers.find(({ rule, matches }) => matches(tool) && (rule.pattern === tool || !isProtectedTool(tool))) ?? {};
   const rules = new Map<string, ReturnType<typeof ruleOf>>();

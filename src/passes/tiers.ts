@@ -11,8 +11,9 @@ import { prune, stubEdit } from "./prune.js";
 import { earlierReads, pathsRead } from "./reads.js";
 import type { Stale } from "./stale.js";
 
-// A budget gives calls cheaper forms as they age. With age counted in calls from the end, and for the largest m that
-// fits: up to m/4 a call keeps its result, up to m the result is a stub, and older calls are folded.
+// A budget shortens calls in tiers by age, which is counted in calls from the end. For some number m, the newest m/4
+// calls keep their results, those up to m get stubs, and older ones are folded. The budget picks the largest m that
+// fits.
 
 const STUBBED_PER_WHOLE = 4;
 
@@ -27,7 +28,7 @@ const referredReads = memoised(({ messages }: Outline) => new Set(earlierReads(m
 /** The stub of a file read keeps the file's declarations, unless the user asked to be rid of the content. */
 function fullerStub(stub: Proposal, context: PassContext): Proposal {
   if (stub.op !== "stub" || context.prefix === null) return stub;
-  // Prune has passed over these old results, but in a second run it would shorten their longer stubs.
+  // Prune left these results alone, but on a second run it would shorten a stub with declarations. So they get none.
   if (stub.part.chars < context.policy.prune.minChars || referredReads(context.source).has(stub.part)) return stub;
   const declarations = declarationsOf(stub.part);
   if (declarations === "" || declarations.length > stub.part.chars / 2) return stub;

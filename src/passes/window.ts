@@ -33,7 +33,7 @@ function findCutPoints(messages: readonly Message[]): boolean[] {
   return [...cutPoints.reverse(), true];
 }
 
-/** The last of every `step` turns at or before `start`, so that the cut holds still in between. */
+/** Rounds the window's start down to a multiple of `step` turns, so that it moves only once in that many. */
 function lastStepBefore(
   messages: readonly Message[],
   cutPoints: boolean[],
@@ -50,7 +50,9 @@ function isCounted(message: Message, keepSystem = true): boolean {
   return message.note === undefined && !(keepSystem && isStanding(message));
 }
 
-/** The echoes of commands that come before the task. Where there is no other prompt, the first of them is the task. */
+/**
+ * The local commands and their output that come before the user's first real prompt. Empty if there is no such prompt.
+ */
 function openingEchoes(messages: readonly Message[]): Set<Message> {
   const spoken = messages.filter((message) => isCounted(message));
   const task = spoken.findIndex((message, index) => {
@@ -81,7 +83,7 @@ export function outsideWindow(messages: readonly Message[], options: WindowOptio
   const before = messages.slice(0, Math.max(0, start));
   const opening = messages.slice(Math.max(0, start)).find((message) => isCounted(message));
   const kept = new Set<Message | undefined>();
-  // A note opens the conversation only where repair put it there in place of a prompt.
+  // The window must open on a prompt. If there is none, keep the note that repair put in its place.
   const first = before.find((message) => !isStanding(message));
   if (startOnPrompt && opening && !isPrompt(opening))
     kept.add(before.findLast(isPrompt) ?? (first?.note ? first : undefined));
@@ -93,7 +95,7 @@ export function outsideWindow(messages: readonly Message[], options: WindowOptio
   }
 
   const outside = before.slice(from).filter((message) => !kept.has(message) && !(keepSystem && isStanding(message)));
-  // Notes between pinned messages would only be written again, unless they stand for calls.
+  // If only notes would go, leave them, since later passes would add them again. Fold notes are the exception.
   return outside.some(({ note }) => note === undefined || isFoldNote(note)) ? outside : [];
 }
 
@@ -112,7 +114,10 @@ export const window: Pass = {
   },
 };
 
-/** Other passes leave alone what a provider's summary has replaced, since it is not sent. A window takes it too. */
+/**
+ * Applies the window to messages that a provider's summary has replaced. Other passes ignore these, as they are not
+ * sent.
+ */
 export const windowOnSummarised: Pass = {
   name: window.name,
   isOn: (policy) => policy.window.maxMessages !== undefined && !policy.slimHistory,

@@ -1,7 +1,7 @@
 import { PROVIDER_NAMES } from "../tables/providers.js";
 import { PRESET_NAMES, PRUNE_MODES, REASONING_MODES } from "./options.js";
 
-/** A list is the names to choose from, and a number the least integer. `schema.ts` checks each kind. */
+/** The kind of value that an option takes. A list gives the allowed names, and a number the least allowed integer. */
 export type ValueKind =
   | "switch"
   | "tokens"
@@ -41,7 +41,7 @@ export interface OptionDefinition {
   group?: string;
   /** It holds for all files of a run, so an override cannot set it. */
   wholeRun?: boolean;
-  /** Whether the value names a pass, after which no preset runs unasked. */
+  /** Whether this value turns on a pass. If the user turns on any pass, the default preset does not run. */
   startsPass?(value: unknown): boolean;
 }
 
@@ -138,7 +138,7 @@ export const OPTIONS: readonly OptionDefinition[] = [
     commands: READING },
 ];
 
-/** The keys that only a config file has, since they speak of paths from its folder. */
+/** The keys that only a config file has, since they hold paths relative to its folder. */
 // biome-ignore format: as above
 export const PATH_KEYS = {
   ignore: { example: "[logs/archive/]", help: "files to leave out, as in a .gitignore in this folder" },

@@ -29,7 +29,7 @@ export interface Policy extends Omit<CheckedOptions, "prune" | "evict" | "window
     protectPaths: string[];
     reportChars: number;
   };
-  /** `asNeeded`: eviction is only the budget's first step. */
+  /** With `asNeeded`, results are evicted only as far as a budget requires. */
   evict: { tokenLimit: number | null; exclude: string[]; asNeeded: boolean };
   window: { maxMessages: number | undefined; keepFirst: number; keepSystem?: boolean; startOnPrompt?: boolean };
   /** `trim` is resolved to `drop` with `replaysReasoning`. */
@@ -43,7 +43,7 @@ export interface Policy extends Omit<CheckedOptions, "prune" | "evict" | "window
   namedTools: string[];
 }
 
-/** A preset is nothing more than these options, under those that the user gives. */
+/** A preset is only a set of options. Those that the user gives override it. */
 export const PRESETS: Record<PresetName, CheckedOptions> = {
   none: { evict: { byDefault: false } },
   balanced: {
@@ -130,7 +130,10 @@ function evictionOf({ evict, budget }: CheckedOptions, onlyNamed: boolean): Poli
   return { tokenLimit: isOn ? DEFAULT_TOKEN_LIMIT : null, exclude, asNeeded };
 }
 
-/** With `onlyNamed`, no default runs: the changes could not be undone. */
+/**
+ * Fills in presets and defaults. With `onlyNamed`, for runs that cannot be undone, no pass runs unless it was asked
+ * for.
+ */
 export function resolvePolicy(given: CheckedOptions, onlyNamed = false): Policy {
   const preset = given.preset ?? (onlyNamed || namesAPass(given) ? undefined : "balanced");
   const options = mergeOptions(preset ? PRESETS[preset] : {}, given);

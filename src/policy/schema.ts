@@ -44,7 +44,7 @@ const KINDS: Record<Extract<ValueKind, string>, z.ZodMiniType> = {
   name: z.string("a name").check(z.minLength(1, "a name")),
   names: z.array(z.string("a tool name"), "a list of tool names"),
   path: z.string("a path").check(z.minLength(1, "a path")),
-  // A stub is recognised as one line, also inside JSON arguments.
+  // Stubs must stay on one line and are also matched inside JSON arguments, so a prefix cannot have newlines or quotes.
   prefix: text.check(
     z.regex(/^[^\p{Cc}"]*$/u, "text without control characters or double quotes"),
     z.overwrite(asPrefix),
@@ -89,7 +89,7 @@ export class InvalidOptionsError extends CtxwinError {
   override name = "InvalidOptionsError";
 }
 
-/** Words a dotted key for its source. */
+/** Gives a dotted key's name as the user wrote it, such as its flag. */
 type NameOf = (key: string) => string;
 
 /** The one check for config files, flags and library options. */

@@ -33,7 +33,7 @@ function modelCounter(path: string): CountTokens {
   }
 }
 
-/** One wrong count would make every comparison with a budget false. */
+/** Checks a user's counting function, since one NaN would make every comparison with a budget false. */
 function checked(count: CountTokens): CountTokens {
   return (text) => {
     const tokens = count(text);

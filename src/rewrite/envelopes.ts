@@ -9,7 +9,9 @@ const OWN_ID = /^_?(?:uu)?id$/i;
 export const verbatim = (view: RecordView, path: Path): unknown =>
   view.holdsObjects ? view.get(path) : new RawJson(view.raw(path) ?? "null");
 
-/** A new message at `inner` in an envelope like another's: the plain fields are taken over, other than the id. */
+/**
+ * Wraps a new message in a copy of the envelope `like`. It takes over the envelope's scalar fields, apart from the id.
+ */
 export function inEnvelope(message: unknown, inner: Path, like: RecordView): unknown {
   const [theirRole, ourRole] = [like.get([...inner, "role"]), asObject(message).role];
   const wrap = ([key, ...rest]: Path, view: RecordView): unknown => {
@@ -22,7 +24,7 @@ export function inEnvelope(message: unknown, inner: Path, like: RecordView): unk
   return wrap(inner, like);
 }
 
-/** `record` with another's value at `path`, which says what conversation it belongs to. */
+/** Copies the `--group-by` key from `like` into a new record, so that both belong to the same conversation. */
 export function inGroup(record: unknown, [key, ...rest]: Path, like: RecordView): unknown {
   if (key === undefined) return verbatim(like, ROOT);
   // A line without the key belongs to the conversation before it, and so does a new line beside it.

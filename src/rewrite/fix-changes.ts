@@ -24,7 +24,10 @@ export function retoolChanges(
   return paths.filter((path) => view.get(path) === old).map((path) => set(path, name));
 }
 
-/** An object that was encoded once too often is unpacked. Anything else is kept under one key. */
+/**
+ * Makes a call's input an object. One that was JSON-encoded twice is decoded, and any other value goes under
+ * `arguments`.
+ */
 export function wrapInputChanges(place: Place<CallLocator>, view: RecordView): Change[] {
   const path = inputPath(place);
   const stored = view.get(path);

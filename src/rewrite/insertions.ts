@@ -19,7 +19,7 @@ export type NewMessage =
   /** In a session a moved result needs a new place in the chain, and keeps the other fields of its `formerRow`. */
   | { kind: "new"; message: unknown; formerRow?: Row };
 
-/** The outline holds every id as text. A new result names its call by the number that the file has. */
+/** Puts a numeric call id back into a new result, since the outline holds every id as a string. */
 function withId(value: unknown, text: string | undefined, id: unknown): unknown {
   if (Array.isArray(value)) return value.map((member) => withId(member, text, id));
   if (!isObject(value)) return value === text ? id : value;
@@ -73,7 +73,7 @@ export class Insertions {
     );
   }
 
-  /** `isWhole` tells whether some parts are all that their row holds. */
+  /** The new messages on one side of a row. `isWhole` tells whether some parts are all that their row holds. */
   messages(row: Row, side: Side, store: Spiller, isWhole: (parts: readonly Part[]) => boolean): NewMessage[] {
     const edits = this[side].get(row);
     if (!edits) return [];

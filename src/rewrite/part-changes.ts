@@ -43,7 +43,9 @@ function contentChanges(edit: Replacement, place: Place, text: string, view: Rec
   return retext(path, seenFrom(place, view), (json) => repointed(json, edit.moves));
 }
 
-/** `text` is the edit's, with its true pointers. */
+/**
+ * The changes that put `text` at one place. `text` is the edit's own, with the names that the store gave its spills.
+ */
 export function replacementChanges(edit: Replacement, place: Place, text: string, view: RecordView): Change[] {
   return contentChanges(edit, place, text, view).map((change) => {
     if (!place.locator.frame || change.op !== "set") return change;

@@ -37,7 +37,7 @@ export class Rewrite {
   readonly #emptied = new Set<Row>();
   readonly #prepended = new Map<Row, readonly string[]>();
   readonly #makers = new Map<Row, ((view: RecordView) => Change[])[]>();
-  /** The rows inside each record that may change, by the start that they share with it. */
+  /** The rows that may change inside each record, by the record's start offset. */
   readonly #items = new Map<number, Row[]>();
   /** How many parts each row has, for the rows that lose some. */
   readonly #partCounts = new Map<Row, number>();
@@ -126,7 +126,7 @@ export class Rewrite {
     this.#make(copy.row, (view) => emptyCopyChanges(copy, view));
   }
 
-  /** A copy in a record of its own goes with the result's record, and any other is emptied. */
+  /** Clears a result's display copies. A copy that is a record of its own is dropped if the result's record is. */
   #takeDisplayCopies({ row, copies = [] }: Part): void {
     this.#emptied.add(row);
     for (const copy of copies) {

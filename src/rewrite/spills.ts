@@ -12,7 +12,7 @@ import { spillContents, spillName } from "../transcript/spill-names.js";
 /** Stores a spill, and gives its name, which may be longer than the one asked for. */
 export type Spiller = (name: string, content: string | Uint8Array) => string;
 
-/** `name` is given where the content is not quite what was planned. */
+/** `name` overrides the planned name, which is wrong if it was hashed from JSON with rounded integers. */
 type Content = { content: string | Uint8Array; name?: string };
 
 function resultContents(part: ResultPart, view: RecordView): Content[] {
@@ -50,7 +50,7 @@ function contentsOf(spill: Spill, viewOf: ViewOf): Content[] {
   return [{ content: movedText(inputJson(view, spill.part), spill.paths) }];
 }
 
-/** Stores an edit's spill, and gives the edit's text with its true pointers. */
+/** Stores an edit's spill, and gives the edit's text with the names that the store chose. */
 export function spilled(text: string, spill: Spill | undefined, viewOf: ViewOf, store: Spiller): string {
   return (spill ? contentsOf(spill, viewOf) : []).reduce((pointing, { content, name }, index) => {
     const planned = spill?.files[index] as string;

@@ -2,7 +2,9 @@ import { plural } from "../text.js";
 import { firstPart, type Message } from "../transcript/outline.js";
 import type { Problem, Rule } from "./rule.js";
 
-/** A result cannot go, since that would leave its call open. */
+/**
+ * Drops the messages after the last reply. There is no fix if one is a result, since its call would be left unanswered.
+ */
 function dropAfterLastReply(messages: readonly Message[]): Problem["fix"] {
   const rest = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
   if (rest.length === messages.length || rest.some(({ role, pinned }) => pinned || role === "tool")) return undefined;

@@ -23,7 +23,7 @@ export const unansweredCall: Rule = {
 export const pendingCall: Rule = {
   name: "pending-call",
   severity: "off",
-  // A trainer takes a row that ends on a call, and skips one that ends on a result.
+  // Training data gets no fix: trainers accept a row that ends on a call, but skip one that ends on a result.
   check: ({ traits }, context) =>
     context
       .placement()
@@ -61,7 +61,7 @@ export const invalidArguments: Rule = {
 /** Every provider that takes underscores takes an id this long. */
 const SAFE_ID_CHARS = 40;
 
-/** An id that is already long does not grow, since it may be at its provider's limit. */
+/** Adds a number to an id. A long id is cut to make room, since it may already be at its provider's limit. */
 export function numbered(id: string, number: number): string {
   return `${headOf(id, Math.max(id.length, SAFE_ID_CHARS) - `_${number}`.length)}_${number}`;
 }

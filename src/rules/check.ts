@@ -70,7 +70,7 @@ export function toFindings(problems: readonly RuledProblem[]): Finding[] {
 
 export const isError = (finding: Pick<Finding, "severity">): boolean => finding.severity === "error";
 
-/** For a planned outline that is still over the budget, which makes it the smallest that can be reached. */
+/** The finding for a plan that is still over the budget. Its size is then the smallest that can be reached. */
 export function budgetFinding(source: Outline, planned: Outline, limits: SizeLimits): Finding | undefined {
   if (isBelowTrigger(source, limits)) return undefined;
   const [size, limit] = [sizeForBudget(planned, source, limits), budgetFor(source, limits)];

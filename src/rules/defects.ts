@@ -46,7 +46,7 @@ export const duplicateEntryId: Rule = defectRule("duplicate-entry-id", "warning"
   summary: "gave it an id of its own",
 }));
 
-/** Any edit of a rollout numbers its lines afresh. */
+/** The fix only has to touch the file, since Codex's writer renumbers the lines on any edit. */
 export const repeatedOrdinal: Rule = defectRule("repeated-ordinal", "warning", ({ row }) => ({
   actions: [{ op: "relink", row }],
   summary: "numbered the lines afresh",

@@ -7,7 +7,8 @@ import { mediumNote, NO_IMAGE } from "../transcript/stubs.js";
 import { CHARS_PER_TOKEN } from "../transcript/tokens.js";
 import { type Problem, providerRule, type Rule, type RuleContext } from "./rule.js";
 
-// Images and documents that get every later request refused. Repair moves the least that it must, oldest first.
+// Rules for images and documents that a provider would refuse in every later request. Repair moves out as few as it
+// can, oldest first.
 
 interface Held {
   part: Part;
@@ -33,7 +34,7 @@ function describe({ kind, width, height, pages }: Medium): string {
   return pages ? `a PDF of ${plural(pages, "page")}` : kind === "image" ? "an image" : "a file";
 }
 
-/** What a fix says and does, where these media go to the store. */
+/** The fix that moves these media to the store. */
 function moving(held: readonly Held[], { pointTo, count }: RuleContext): Problem["fix"] {
   const wholly = new Set<Part>();
   const actions = held.flatMap(({ part, medium }): Action[] => {
@@ -45,7 +46,7 @@ function moving(held: readonly Held[], { pointTo, count }: RuleContext): Problem
         : undefined;
       return [{ op: "move-medium", part, medium, text, spill }];
     }
-    // No text can stand in its place, so its result goes with it.
+    // A text block cannot replace this medium alone, so its whole result is moved.
     if (part.kind !== "result" || wholly.has(part)) return [];
     wholly.add(part);
     const pointers = part.files.map((file) => pointTo?.(file).text).join(" ");
@@ -81,7 +82,7 @@ function oldestFreeing(held: readonly Held[], excess: number, weigh: (each: Held
   return needed.reverse();
 }
 
-/** No provider takes these, so the rule needs none to be named. */
+/** No provider accepts damaged image data, so this rule runs even where the provider is unknown. */
 export const mediaData: Rule = {
   name: "media-data",
   severity: (_, provider) => (provider ? "error" : "warning"),
@@ -99,7 +100,7 @@ export const mediaData: Rule = {
 export const mediaType: Rule = providerRule("media-type", ({ messages }, { imageTypes, title }, context) =>
   (imageTypes ? allMedia(messages).filter(isImage) : []).flatMap((held): Problem[] => {
     const { declared, actual, label: place } = held.medium;
-    // The AI SDK works out a type that is left open.
+    // The AI SDK detects the type itself where it is given as `image/*` or not at all.
     const isOpen = declared === "image" || declared === "*" || (declared === "" && !place);
     const format = actual ?? (isOpen ? undefined : declared);
     if (format && !imageTypes?.includes(format))

@@ -20,7 +20,7 @@ function dropOrQuote(result: ResultPart, summary: string, { count }: RuleContext
   };
 }
 
-/** Of a call's results, the first real one stays. Failing that, a "pending" says more than a stand-in. */
+/** Which of a call's results to keep: the first real one, or else the last "pending", or else the first placeholder. */
 const bestOf = (results: readonly ResultPart[]): ResultPart =>
   results.find(({ provisional }) => !provisional) ??
   results.findLast(({ provisional }) => provisional === "pending") ??
@@ -46,7 +46,8 @@ export const duplicateResult: Rule = {
             ? { actions: [{ op: "remove", parts: [result] }], summary }
             : dropOrQuote(result, summary, context);
         }
-        // It moves before the first goes, in the next round, so that the turn of results is never left empty.
+        // Move the better result now, and drop the first in the next round, so that the message of results is never
+        // left empty.
         if (context.placement().misplaced.has(best))
           return { actions: answer(context.placement(), call, best.tokens, best), summary: "moved it behind its call" };
         return dropOrQuote(first, "kept it, since the first only held its place", context);
@@ -70,7 +71,8 @@ export const orphanResult: Rule = {
       else if (call.result.provisional) pushTo(withStandIn, call.id ?? call.tool, call);
     }
 
-    // Real results choose first, and may take a call that has only a stand-in. That then goes as a duplicate.
+    // Real results are matched first, and may take a call that has only a placeholder. That is later dropped as a
+    // duplicate.
     orphans.sort((a, b) => Number(Boolean(a.provisional)) - Number(Boolean(b.provisional)));
     return orphans.map((result) => {
       const key = result.id ?? result.tool;

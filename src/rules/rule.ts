@@ -13,7 +13,7 @@ export interface RuleContext {
   budget: number | undefined;
   /** Given where the budget is in the tokens that a client shows. */
   budgetScale?: ClientScale;
-  /** The provider that the user has named, and the limits of that or of the one that the file implies. */
+  /** The provider that the user named. `limits` are that provider's, or else those of the one that the file implies. */
   provider: ProviderName | undefined;
   demands: Demands | undefined;
   /** The pointer to a spill file, where a fix may write one. */

@@ -28,7 +28,7 @@ export const foreignReasoning: Rule = providerRule("foreign-reasoning", ({ messa
 
 export const unsignedCall: Rule = providerRule("unsigned-call", ({ messages, addressee }, demands, { provider }) => {
   const { callSignature: value, title, qualify } = demands;
-  // Where nothing names the model, one that signs no call at all is taken for an older one.
+  // If the model is unknown and no call is signed, assume an older model that needs no signatures.
   const signs = provider ?? addressee.model ?? partsOf(messages, "call").some(({ stays }) => stays === "with-siblings");
   if (!value || !signs) return [];
   return messages.slice(messages.findLastIndex(isPrompt) + 1).flatMap(({ parts }) => {

@@ -19,7 +19,7 @@ function inWords({ chars, least, most }: Spelling): string {
   return `${length} characters${chars ? ` of [${chars}]` : ""}`;
 }
 
-/** As near to `text` as the spelling allows, and none of `taken`, to which it is added. */
+/** The valid name that is nearest to `text` and not in `taken`. It is added to `taken`. */
 function respelled(text: string, spelling: Spelling, taken: Set<string | undefined>): string {
   const { chars = "^", most = Number.POSITIVE_INFINITY } = spelling;
   const [fits, joint] = [fitting(spelling), fitting({ chars }).test("_") ? "_" : ""];
@@ -38,7 +38,7 @@ function respelled(text: string, spelling: Spelling, taken: Set<string | undefin
   return candidate;
 }
 
-/** A call that is only text has no id or name that an API would look at. */
+/** The calls whose id or name breaks the pattern. Calls written as text are left out, since no API checks those. */
 const misfits = (calls: readonly CallPart[], key: "id" | "tool", spelling: Spelling | undefined): CallPart[] => {
   const fits = spelling && fitting(spelling);
   return fits

@@ -2,7 +2,7 @@ import { firstPart, type Message } from "../transcript/outline.js";
 import { sideOf } from "../transcript/turns.js";
 import { defectRule, type Rule } from "./rule.js";
 
-// What makes a trainer skip a row or stop on it. Repair leaves these, since a model would learn whatever it added.
+// Faults that make a trainer skip a row or stop. They have no fix, since the model would learn whatever repair added.
 
 const speakerOf = ({ role }: Message): string => (role === "tool" ? "a tool result" : `a turn of the ${role}`);
 

@@ -9,10 +9,11 @@ import { SPILL_NAME } from "../transcript/spill-names.js";
 import { isSpill } from "./locate.js";
 import { listRecords, UNDO_FOLDER, withRecord } from "./undo-record.js";
 
-// There is no lock, which a killed process would leave behind. A run publishes its record and then puts in the
-// spills that are missing; `clean` sets files aside and then looks again. Whichever comes second sees the other.
+// Cleaning takes no lock, since a killed process would leave one behind. It is safe beside a run because of the order
+// of steps. A run publishes its undo record, and then adds any missing spills. `clean` renames files aside, and then
+// checks the records again. Whichever comes second sees the other's work.
 
-/** A run in progress may be slow, but not this slow. */
+/** A temp file this old was left by a killed run, since no run takes this long. */
 export const ABANDONED_AFTER_MS = 24 * 60 * 60 * 1000;
 const ASIDE = /\.[0-9a-f]{8}\.ctxwin-aside$/;
 
@@ -27,7 +28,7 @@ export interface Cleaned {
   removed: string[];
 }
 
-/** Narrows what may go. */
+/** The only records and spills that may be removed. */
 export interface Unneeded {
   records: ReadonlySet<string>;
   /** By name. */
@@ -92,7 +93,7 @@ async function usedBy(records: readonly string[], unread: Set<string>): Promise<
   return (name) => unread.size > 0 || used.has(name);
 }
 
-/** Call first: a `clean` that was killed had not made up its mind about what it set aside. */
+/** Puts back the files that a killed `clean` had renamed aside. Call it before cleaning. */
 export function recoverStore(store: string): void {
   for (const folder of [store, join(store, UNDO_FOLDER)])
     for (const aside of pathsIn(folder, (name) => ASIDE.test(name))) putBack(aside);
@@ -122,7 +123,7 @@ export async function cleanStore(store: string, cutoff: number, dryRun: boolean,
   });
   const freedSpills = await free(unused, cutoff, () => usedBy(records(), unread));
 
-  // Half an output lies beside the store.
+  // A killed run may have left its temp output beside the store too.
   const abandoned = (dryRun ? [] : [store, dirname(store)])
     .flatMap((folder) => pathsIn(folder, (name) => name.startsWith(TEMP_PREFIX)))
     .filter((path) => isOlder(path, Math.min(cutoff, Date.now() - ABANDONED_AFTER_MS)));

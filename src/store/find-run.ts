@@ -14,9 +14,9 @@ import type { Match, Run, Runs, UndoIndex } from "./undo-index.js";
 import { undo } from "./undo-reader.js";
 import type { Fingerprint } from "./undo-record.js";
 
-// Which run wrote a file. Matching bytes do not settle it: a run that only removes something, such as a torn last
-// line, leaves text that an untouched file can start with too. So the file must also lie where the run wrote it,
-// hold text that only the run could have written, or have been moved from there.
+// Finds the run that wrote a file. Matching bytes are not enough: if a run only removed something, such as a torn last
+// line, an unrelated file can start with the same text. So the file must also be at the run's output path, hold text
+// that only the run could have written, or have been moved from that path.
 
 const MAX_CHOICES = 5;
 
@@ -43,12 +43,12 @@ export type RunSearch = { kind: "found"; run: Run } | NoRun;
 export const startsWith = (source: Source, { bytes, sha256 }: Fingerprint): boolean =>
   bytes <= source.size && sha256Of(source, bytes) === sha256;
 
-/** A run that only removed the end leaves a start of its input, so the input matches its record too. */
+/** Whether the file is already the run's input. If a run only removed the end, its input starts with its output too. */
 function isUndone({ input, output }: Run, source: Source): boolean {
   if (input.bytes <= output.bytes || !startsWith(source, input)) return false;
   if (source.cursor()(input.bytes - 1, input.bytes)[0] === NEWLINE) return true;
-  // A line that was appended since the run can begin like the torn one that the run removed. Behind a torn line that
-  // has come back, there is only its end or a whole new record.
+  // The input ended in a torn line, and a line appended since may begin the same way. If this really is the torn line,
+  // what follows it is nothing, a newline or a whole record.
   const [next] = linesOf(sliceOf(source, input.bytes));
   return next === undefined || next.number > 1 || tryParse(next.bytes.toString()) instanceof Object;
 }
@@ -66,9 +66,9 @@ export function ambiguous(runs: readonly Run[]): CtxwinError {
  * newest cannot be told.
  */
 function pendingOf(runs: readonly Run[], { source, path }: Lookup): Run[] {
-  // A copied record has the time of the copy, so times count only for a file that is still in its place.
+  // Copying a record changes its time, so times are trusted only for a file that is still at the output path.
   const timeOf = ({ output, time }: Run): number => (output.path === path ? time : 0);
-  // Failing that, the run whose input starts with this output came after the one that first wrote it.
+  // On a tie, a run that shortened the file in place came after the run that first wrote the same output.
   const isLater = ({ input, output }: Run): number => Number(input.path === output.path && input.bytes > output.bytes);
   const compare = (a: Run, b: Run): number => timeOf(b) - timeOf(a) || isLater(b) - isLater(a);
   const sorted = runs.toSorted(compare);
@@ -127,7 +127,7 @@ async function runFromElsewhere(runs: readonly Run[], lookup: Lookup): Promise<R
   let chosen: Run | undefined;
   for (const ofOneFile of byFile.values()) {
     for (const run of pendingOf(ofOneFile, lookup)) {
-      // A restored copy leads back to a run that is among these too.
+      // A run that only copied the file, as a restore does, leads back to another of these runs and so is no rival.
       if (chosen && (chosen.input.sha256 === run.input.sha256 || isCopy(run))) break;
       if (!(await leftMark(run, lookup.source, lookup.progress)) && !(await wasMoved(run, lookup))) continue;
       if (chosen && !isCopy(chosen)) throw ambiguous([chosen, run]);
@@ -153,7 +153,7 @@ export async function findRun(lookup: Lookup): Promise<RunSearch> {
   const isUnused = ({ record }: Run): boolean => !used?.has(record);
   const ownRuns = (group: readonly Runs[]): Run[] => group.flatMap(({ byPath }) => byPath.get(path) ?? []);
   const groups: Runs[][] = [];
-  // Most files have not grown, and then the other records of a large store need no look.
+  // Try the file's whole length first. Most files have not grown, and then no shorter output needs checking.
   for (const grown of [false, true]) {
     const matches = indexes.flatMap((index) =>
       grown ? index.grownMatches(source) : index.matches(source, [source.size]),
@@ -161,7 +161,7 @@ export async function findRun(lookup: Lookup): Promise<RunSearch> {
     for (const group of await byLength(matches)) {
       const [run] = pendingOf(ownRuns(group).filter(isUnused), lookup);
       if (run) return { kind: "found", run };
-      // The record that cannot be read may be this file's.
+      // An unreadable record may be the one for this file, so fail and do not pick another.
       for (const { failure } of group) if (failure) throw failure;
       groups.push(group);
     }

@@ -4,8 +4,8 @@ import { sliceOf } from "../io/source.js";
 import { ambiguous, type Lookup } from "./find-run.js";
 import type { Run } from "./undo-index.js";
 
-// `parallel --pipe` and `>>` join the outputs of many runs into one file. A piece in which nothing changed has no
-// undo record, so the next output can start at any line.
+// Finds the outputs of several runs in one file, as `parallel --pipe` and `>>` join them. A run that changed nothing
+// left no undo record, so the next output can start at any line.
 
 /** The output of one run, and where it starts in the file. */
 export interface Piece {
@@ -27,7 +27,7 @@ async function runAt(start: number, lineEnds: ReadonlySet<number>, lookup: Looku
   return longest;
 }
 
-/** The pieces of the file from byte `from` on, in order. */
+/** The outputs in the file from byte `from` on, in order. */
 export async function findPieces(lookup: Lookup, from: number): Promise<Piece[]> {
   const { source, indexes, progress } = lookup;
   const lengths = await Promise.all(indexes.map((index) => index.stdoutLengths()));

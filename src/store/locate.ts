@@ -46,8 +46,8 @@ export function prefixFor(store: string, from: string | undefined): string {
 }
 
 /**
- * Follows the pointers in one transcript. They are only text that anyone could have written, so nothing
- * counts but a plain file with a spill's name in a store.
+ * Finds the spill files that one transcript points at. Anyone could have written a pointer, so it may only lead to a
+ * plain file with a spill's name inside a store.
  */
 export class SpillFinder {
   readonly #found = new Map<string, string | undefined>();

@@ -14,9 +14,9 @@ import { isStore } from "./locate.js";
 import type { UndoIndex } from "./undo-index.js";
 import { undo } from "./undo-reader.js";
 
-// What a file needs of a store. It goes by bytes, so that neither the file's name nor its format matters.
+// Finds the spills and undo records that a file needs. It searches bytes, so the file's name and format do not matter.
 
-/** Starts at the dot, which is rare, and looks back from there. */
+/** Matches a spill's name. For speed it starts at the dot, which is rare, and looks behind for the digits. */
 const SPILL_MENTION = /\.(?<=([0-9a-f]{12,64})\.)[a-z0-9]{2,5}/g;
 const MAX_NAME_BYTES = 70;
 const HEAD_BYTES = 8192;
@@ -24,7 +24,7 @@ const HEAD_BYTES = 8192;
 const HARMLESS =
   /^(?:89504e47|ffd8ff|47494638|52494646|00000100|494433|.{8}66747970|25504446|774f46|7f454c46|cffaedfe|cafebabe|0000000142756431)/;
 const NOT_TEXT = /[^\t-\r -\xff]|^-----BEGIN (?:PGP MESSAGE|AGE)/;
-/** A crash can leave NULs in a log. */
+/** A file that starts like JSON is searched even if it has NULs, which a crash can leave in a log. */
 const JSON_START = /^(?:\xef\xbb\xbf)?\s*(?:\{\s*"|\[\s*\{)/;
 const PATHS_PER_COMMAND = 200;
 const NOT_SEARCHED = ["node_modules", ".git"];
@@ -49,7 +49,7 @@ export function isOpaque(source: Source): boolean {
   return NOT_TEXT.test(text) && !JSON_START.test(text) && !HARMLESS.test(head.toString("hex", 0, 8));
 }
 
-/** What restoring a file again and again could use. */
+/** The records and spills needed to undo every run on a file. */
 export interface Chain {
   records: Set<string>;
   /** The spills that the file names, or that it named before a run. */
@@ -58,7 +58,7 @@ export interface Chain {
   coveredBytes: number;
 }
 
-/** It takes undoing one run to find the one before. */
+/** Undoes the runs one after another in temporary copies, since only a run's input shows the run before it. */
 export async function chainOf(source: Source, index: UndoIndex): Promise<Chain> {
   const chain: Chain = { records: new Set(), spills: new Set(), coveredBytes: 0 };
   /** Gives the length of the longest output that `version` starts with. */

@@ -11,7 +11,7 @@ import { hasOwnText } from "./own-text.js";
 import type { Run } from "./undo-index.js";
 import { undo } from "./undo-reader.js";
 
-/** What undoing one record, or one for each piece of a joined file, gave. */
+/** The result of undoing one record, or one for each output in a joined file. */
 export interface Undone {
   kind: "undone";
   run: Run;
@@ -35,7 +35,7 @@ export interface Earlier {
   store: string;
   /** Where its output lay. */
   path: string;
-  /** Whether a copy of its output shows what it is, wherever it lies. */
+  /** Whether its output has an id, stub or note by which it can be recognised at any path. */
   isMarked: boolean;
 }
 
@@ -51,12 +51,12 @@ async function piecesIn(lookup: Lookup): Promise<[Piece, ...Piece[]] | NoRun> {
   const mayBeJoined =
     search.kind === "lookalike" ? search.run.output.path === STDOUT : search.kind === "no-record" && hasOwnText(source);
   const [first, ...rest] = mayBeJoined ? await findPieces(lookup, 0) : [];
-  // One piece without a mark may be a coincidence.
+  // A single match without a stub or note of its own may be a coincidence.
   const isJoined = first && (rest.length > 0 || (await leftMark(first.run, sliceOf(source, first.start), progress)));
   return isJoined ? [first, ...rest] : search;
 }
 
-/** Starts a new line first, if the restored text before it ended without one. */
+/** Gives a function that appends to the spool. It adds a newline first if the text so far ends without one. */
 function joiner(spool: Spool): (next: Source) => void {
   let endsLine = true;
   return (next) => {

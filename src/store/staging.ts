@@ -19,10 +19,12 @@ export interface Staging {
   discard(names: readonly string[]): void;
 }
 
-/** Remembered, so that a batch does not list such a folder again for each file. */
+/** Folders found to hold the user's files too. They are cached, so that a batch does not list them for each file. */
 const mixedFolders = new Set<string>();
 
-/** In a folder that holds anything else, the file would hide that from git too. */
+/**
+ * Whether to write a .gitignore. A folder with the user's own files gets none, since it would hide those from git too.
+ */
 export function needsIgnoreFile(store: string): boolean {
   const isOwn = (name: string): boolean =>
     name === UNDO_FOLDER || name.startsWith(TEMP_PREFIX) || SPILL_NAME.test(name);
@@ -37,24 +39,24 @@ export function makeFolder(path: string, fileMode: number): void {
   mkdirSync(path, { recursive: true, mode: 0o700 | readers | (readers >> 1) | (readers >> 2) });
 }
 
-/** Whoever may write to the store may add records, whatever the umask and the input of the first run. */
+/** Creates the undo folder with the store's own mode, so that anyone who can write to the store can add records. */
 function makeUndoFolder(store: string): void {
   const folder = join(store, UNDO_FOLDER);
   if (mkdirSync(folder, { recursive: true })) withDirectory(folder, (fd) => resemble(fd, statSync(store)));
 }
 
-/** Says whether the file is there. `clean` goes by its time, so a spill that is used again counts as new. */
+/** Renews a reused spill's time, so that `clean` treats it as new. Gives false if the file is gone. */
 export function touch(path: string): boolean {
   try {
     utimesSync(path, new Date(), new Date());
     return true;
   } catch (error) {
-    // Only its owner may set the time. The run's undo record keeps another user's spill.
+    // Only a file's owner may set its time. Another user's spill is still protected by this run's undo record.
     return !isGone(error);
   }
 }
 
-/** The record goes first: a `clean` that takes a spill away after this has found it will then see the record. */
+/** Moves the undo record in before the spills, so that a `clean` running at the same time sees that they are in use. */
 function moveInto(store: string, names: readonly string[], pathOf: Staging["pathOf"]): void {
   const isRecord = (name: string): boolean => dirname(name) === UNDO_FOLDER;
   for (const name of names.filter(isRecord)) {
@@ -85,7 +87,7 @@ export function stageNewStore(store: string, mode: number): Staging {
   return { folder, pathOf, commit, discard: () => rmSync(folder, { recursive: true, force: true }) };
 }
 
-/** In an existing store, files wait under temp names. A folder for each run of a batch would cost more than they do. */
+/** Stages files in an existing store under temp names, which is quicker in a batch than a temp folder for each run. */
 export function stageAdditions(store: string): Staging {
   const prefix = tempPathIn(store);
   const pathOf = (name: string): string => `${prefix}-${basename(name)}`;

@@ -53,7 +53,7 @@ export class StoreWriter {
     if (this.#staging) return this.#staging;
     const { mode } = this.options;
     this.#staging = this.#isNew ? stageNewStore(this.directory, mode) : stageAdditions(this.directory);
-    // First, since a killed run leaves a new store's folder behind.
+    // The .gitignore is written first, so that git ignores the temp folder if a killed run leaves it behind.
     if (this.#isNew || needsIgnoreFile(this.directory)) {
       writeFileSync(this.#stage(IGNORE_FILE), GITIGNORE, { mode });
       this.bytes += GITIGNORE.length;

@@ -9,8 +9,8 @@ import { chunksOf, type Source } from "../io/source.js";
 import { listRecords, shortHash, type UndoSummary, withRecord } from "./undo-record.js";
 
 /**
- * The end of an output that has grown, and the byte after it: a line break, a record's end that JSON does not go
- * on from, or the white space behind a record.
+ * Matches where an output could end and appended text begin: at a line break, at a closing bracket that JSON does not
+ * continue from, or in the white space after a record. It is tested on the output's last bytes plus one.
  */
 const SEAM = /(?:[\r\n].?|[}\]][^,}\]"\\]|(?:^|[}\]\r\n])[ \t]+.)$/s;
 const SEAM_BYTES = 32;
@@ -27,7 +27,7 @@ export interface Run extends Pick<UndoSummary, "input" | "output" | "sessionId" 
 /** The runs that gave one and the same output. Thousands of files can share one. */
 export interface Runs {
   all: Run[];
-  /** By each path at which a file is taken for the run's output without further evidence. */
+  /** The runs by output path, original or moved. A file at such a path needs no further evidence. */
   byPath: Map<string, Run[]>;
   /** Why a record could not be read. */
   failure?: unknown;
@@ -63,7 +63,7 @@ async function readRuns(records: readonly string[]): Promise<Runs> {
   return runs;
 }
 
-/** A store's undo records by their output, as they were when it was made. One serves all the files of a command. */
+/** An index of a store's undo records by their output. It is built once, and serves all the files of a command. */
 export class UndoIndex {
   readonly store: string;
   /** Record paths by the output's length, in rising order, and then by its hash. */
@@ -92,7 +92,7 @@ export class UndoIndex {
     }));
   }
 
-  /** The outputs that `source` is, with more appended. */
+  /** The outputs that `source` starts with and is longer than. */
   grownMatches(source: Source): Match[] {
     return this.matches(source, this.#seamsIn(source));
   }
@@ -125,7 +125,10 @@ export class UndoIndex {
     }
   }
 
-  /** The lengths that are worth a digest. An empty output is the start of every file, so it is not among them. */
+  /**
+   * The output lengths at which `source` could have been appended to. Zero is left out, since it would match every
+   * file.
+   */
   *#seamsIn(source: Source): Generator<number> {
     const read = source.cursor();
     for (const bytes of this.#outputs.keys()) {

@@ -50,7 +50,9 @@ function reachOf({ roots }: Scope): (run: Run) => boolean {
   return ({ output }) => isSearched(output.path) && !isBusy(dirname(output.path));
 }
 
-/** Adds the runs that may have come before those in `kept`, whose outputs are not at hand to tell. */
+/**
+ * Also keeps every run that may have preceded one in `kept`. Their outputs cannot be read, so paths and hashes decide.
+ */
 function keepEarlier(runs: readonly Run[], kept: Set<Run>): void {
   const byOutput = new Map<string, Run[]>();
   for (const run of runs) for (const key of [run.output.path, run.output.sha256]) pushTo(byOutput, key, run);
@@ -81,7 +83,7 @@ async function search(runs: readonly Run[], scope: Scope): Promise<Evidence> {
   const [records, spills, straySpills] = [new Set<string>(), new Set<string>(), new Set<string>()];
   const edited: Run[] = [];
   let hasStrayStubs = false;
-  // An output may lie where no search goes.
+  // Outputs that the records name are read too, since they may lie in folders that the search skips.
   const files = new Set([...filesBelow(scope.roots), ...[...byPath.keys()].filter((path) => statOf(path)?.isFile())]);
   const unsearched = await readEach(files, async (source, path) => {
     const chain = await chainOf(source, index);
@@ -114,7 +116,7 @@ function addNested(names: Set<string>, stores: readonly string[]): void {
  */
 export async function findUnneeded(stores: readonly string[], scope: Scope): Promise<Unneeded & Unsearched> {
   const nothing = { records: new Set<string>(), spills: new Set<string>(), unread: [], opaque: [] };
-  // In this order, a run is either not listed, or seen to be in progress, or done before its output is looked for.
+  // List the runs before searching. A concurrent run is then unlisted, seen in progress, or finished before the search.
   const runs = await runsIn(stores);
   if (runs.length === 0) return nothing;
   const isInReach = reachOf(scope);
@@ -125,7 +127,7 @@ export async function findUnneeded(stores: readonly string[], scope: Scope): Pro
   );
   if (found.unread.length > 0) return { ...nothing, unread: found.unread };
 
-  // Stubs without pointers do not tell which run wrote them.
+  // A run without spills left stubs without pointers, so any unmatched stub may be its own.
   const mayHaveStrayed = ({ spills }: Run): boolean =>
     spills.length === 0 ? found.hasStrayStubs : spills.some((name) => found.straySpills.has(name));
   const unused = runs.filter(({ record }) => !found.records.has(record));

@@ -19,7 +19,7 @@ export interface BlockWorkerData {
   size: number;
 }
 
-/** All that a thread has of a pipe. */
+/** A source that holds only one block of a pipe, at the block's own offsets. */
 function sourceOf({ start, end }: Block, bytes: Uint8Array): Source {
   return { ...sliceOf(memorySource(Buffer.from(bytes.buffer)), -start), size: end };
 }
@@ -34,7 +34,7 @@ export async function serveBlocks({ job, settings, fd, size }: BlockWorkerData, 
   }
 }
 
-/** A thread that dies, as for want of memory, leaves its blocks to the main thread. */
+/** The main thread's handle on a worker. If the worker dies, as when out of memory, the main thread does its blocks. */
 export function blockWorkerIn(thread: Worker): BlockWorker {
   const waiting: ((result?: unknown) => void)[] = [];
   let isGone = false;

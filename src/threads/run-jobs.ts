@@ -15,7 +15,7 @@ import type { Job, Settings } from "../writing/job.js";
 import { type BlockWorkerData, blockWorkerIn } from "./block-worker.js";
 import { type JobQueue, takeJobs } from "./job-queue.js";
 
-/** A thread repays its start-up on about this much input. */
+/** Starting a thread pays off at about this much input for it. */
 const BYTES_PER_THREAD = 16 * MIB;
 /** Opening a file costs as much as reading this. */
 const FILE_OVERHEAD_BYTES = 32 * 1024;
@@ -40,7 +40,7 @@ async function inWorker(queue: JobQueue): Promise<[number, FileReport][]> {
   return reports;
 }
 
-/** For a job that has the threads to itself. */
+/** Starts block workers for a dataset. It is used only where the command has a single job. */
 function workersFor(job: Job, wanted: number | undefined): StartWorkers {
   return async (dataset, settings, running) => {
     const { fd, size } = dataset;

@@ -2,7 +2,7 @@ import { CHUNK_BYTES, type Source } from "../io/source.js";
 import type { Span } from "../json/scan.js";
 import type { Splice } from "./writer.js";
 
-/** Bytes that edits have left alone: `length` of them at `from` in the older version, and at `to` in the newer. */
+/** A range that edits left unchanged: `length` bytes at `from` in the older version, and at `to` in the newer. */
 export interface KeptRange {
   from: number;
   to: number;

@@ -9,7 +9,7 @@ import type { RecordOutcome } from "../rewrite/rewrite.js";
 import { headOf } from "../text.js";
 import type { RecordEdits } from "./record-writer.js";
 
-// The title and lineage by which a fork is told from its parent.
+// The title and parent id that a fork gets, so that users can tell it from its parent.
 
 const PROMPT_CHARS = 60;
 const ID_CHARS = 8;
@@ -30,14 +30,14 @@ export function forkLabels(parent: Conversation, source: Source, path: string, i
   return { title: `${title} (ctxwin ${mark})`.trim(), forkOf: parent.session?.id, parentPath: path };
 }
 
-/** A session without a title goes by its first prompt. Where slimming may take that away, it becomes the title. */
+/** Clients name an untitled session by its first prompt. If slimming may drop that prompt, this makes it the title. */
 export function keptTitle(conversation: Conversation, source: Source, { edits }: Plan): Labels | undefined {
   if (!conversation.session?.resumable || !edits.some(({ reason }) => reason.kind === "history")) return undefined;
   const title = !labelsOf(conversation, source).title && promptTitle(conversation);
   return title ? { title } : undefined;
 }
 
-/** The edits of `source`, and those that give the session `id` its labels. */
+/** Adds the edits that give the session `id` its labels. */
 export function withLabels(
   rewrite: RecordEdits,
   format: Format,

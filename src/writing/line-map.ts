@@ -7,7 +7,7 @@ interface Shift {
   gained: number;
 }
 
-/** Leads from the lines of one round's output back to those of its input. */
+/** Maps line numbers in an edited version back to those before the edit. */
 export class LineMap {
   readonly #shifts: Shift[] = [];
 

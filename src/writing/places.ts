@@ -28,7 +28,7 @@ export function storePlace(
   // A device such as /dev/null has no folder that could hold a store.
   const folder = isStream(planned) ? process.cwd() : folderOf(planned);
   const root = job.destination.kind === "file" ? job.destination.root : undefined;
-  // Real paths, because ".." in a pointer leads out of a linked folder's real place.
+  // The store's path has links resolved, because ".." in a pointer starts from a linked folder's real location.
   const store =
     settings.spillDir === undefined
       ? join(root === undefined ? folder : realTarget(root), STORE_NAME)
@@ -37,7 +37,7 @@ export function storePlace(
   return { store, prefix: settings.pointerPrefix ?? prefixFor(store, format?.isSession ? undefined : folder) };
 }
 
-/** A command's files share its settings, so it lists each store once. */
+/** Caches the indexes by the command's settings, so that each store is listed once for all files. */
 const indexesOf = memoised((_: Settings) => new Map<string, UndoIndex>());
 
 /** The undo records of every store that may belong to the file at `path`. */

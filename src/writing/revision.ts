@@ -61,7 +61,7 @@ export class Revision implements Editable<Conversation> {
     return this.#lineMaps.reduceRight((later, lines) => lines.inputLine(later), line);
   }
 
-  /** Only a dataset can do without a line, and only one that holds no messages. */
+  /** Repair may drop a whole line only in a dataset, and only if the line holds no messages. */
   mayDrop({ outline }: Conversation): boolean {
     return this.group.isLine && !outline.rows.some(({ item }) => item);
   }

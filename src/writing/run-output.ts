@@ -43,7 +43,7 @@ export class RunOutput implements Writer {
   readonly #undo: { writer: UndoWriter; outputHash(): string } | undefined;
   readonly #readInput: Cursor;
   #isAdmitted = false;
-  /** Rows have gone out, and their rejects are not yet safe. */
+  /** Set once streamed rows have been written while their rejects are not yet committed. */
   #hasFlushed = false;
 
   constructor(
@@ -98,7 +98,7 @@ export class RunOutput implements Writer {
     await this.#target.output.commit(this.#target.path);
   }
 
-  /** After a failure. The rows that a pipe has given cannot be read again, so their rejects must not go with it. */
+  /** Call after a failure. It saves the rejects of rows already streamed, since a pipe cannot be read again. */
   async abort(): Promise<void> {
     if (this.#hasFlushed) await this.#commitRejects();
   }
@@ -122,7 +122,7 @@ export class RunOutput implements Writer {
     if (changed) this.#finishUndo();
     await progress.pause();
     target.refuseIfInUse();
-    // The rejects and the way back must be safe before the input is replaced.
+    // The rejects and the undo record must be on disk before the input is replaced.
     await this.#commitRejects();
     store.commit(target.inPlace);
     const { bytes, added, directory } = store;

@@ -10,7 +10,7 @@ export class Splicer {
   changed = false;
   readonly #read: Cursor;
   #position: number;
-  /** Up to here, the file's byte order mark is all that has been kept. */
+  /** The offset just after the file's byte order mark, or after the leading lines that have been dropped. */
   #afterBom = BOM_BYTES;
 
   constructor(
@@ -23,7 +23,7 @@ export class Splicer {
     this.#position = this.range.start;
   }
 
-  /** A pipe grows while it is copied. */
+  /** The range to copy. It is worked out each time, because a pipe grows while it is copied. */
   get range(): Span {
     return this.part ?? { start: 0, end: this.source.size };
   }
@@ -51,7 +51,9 @@ export class Splicer {
     return isInRange && bomLength(this.#read(at, at + BOM_BYTES), 0) > 0;
   }
 
-  /** In joined files any line can have a byte order mark. A dropped line takes one along, or the next would have two. */
+  /**
+   * Widens a dropped line to include a byte order mark. Joined files can have one on any line, and two must not meet.
+   */
   #withBom(start: number, end: number): Span {
     const endsLine = end > start && (end === this.range.end || this.#read(end - 1, end)[0] === NEWLINE);
     if (!endsLine) return { start, end };

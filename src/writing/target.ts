@@ -36,7 +36,7 @@ export class Target {
     this.inPlace = job.destination.kind === "in-place";
     this.#forks = job.destination.kind === "fork";
     if (this.inPlace && input.packing === "zstd") {
-      // Unpacked, it would take more room than was saved. A walk passes over it.
+      // Written back unpacked, the file would grow. This kind of error makes a directory search skip it.
       throw new NotATranscriptError("ctxwin reads zstd but does not write it, so this was left alone. Use --fork.");
     }
     // Agents do not load packed sessions.
@@ -68,7 +68,9 @@ export class Target {
     };
   }
 
-  /** Call once the transcript has been read. A fork of a session gets its name and id here. */
+  /**
+   * Checks that the output may be written, and gives a session's fork its id and name. Call it once the input is read.
+   */
   admit(format: Format | undefined, session: Session | undefined): void {
     const agent = format && agentFor(format);
     const { path } = this.job;
@@ -104,7 +106,7 @@ export class Target {
     }
   }
 
-  /** The outcome where a fork would differ only in its id, so that the original stands for it. */
+  /** The outcome when nothing changed. No fork is made, and the user is pointed to the original. */
   original(): Outcome {
     const { job, settings } = this;
     const notes = ["Nothing changed, so no fork was made."];
@@ -124,7 +126,7 @@ export class Target {
     const [before, now] = [this.input.stats, statSync(this.job.path)];
     const pid = processesWriting(this.job.path, now).find((each) => !this.settings.closing?.includes(each));
     if (pid !== undefined) {
-      // A walk passes over it, as the newest log of a folder is often still open.
+      // This kind of error makes a directory search skip the file, since a folder's newest log is often still open.
       throw new NotATranscriptError(
         `process ${pid} has this file open for writing, so it was left alone. Use --fork, or run again once it is closed.`,
       );

@@ -14,7 +14,7 @@ export interface Fork {
 
 /** Takes what a run makes of its records. `RunOutput` writes that to disk, and `RecordedWrites` keeps it for later. */
 export interface Writer {
-  /** Is shown each conversation before it is planned. */
+  /** Call before planning. Checks that the conversation may be written, and gives its fork if it is to become one. */
   admit(conversation: Conversation | undefined): Fork | undefined;
   spill: Spiller;
   /** Notes that the output points at an earlier spill, which keeps `clean` from removing that. */
@@ -65,7 +65,10 @@ export class RecordedWrites implements Writer {
   }
 }
 
-/** Gives false, with the output untouched, where other content already has a spill's name: its pointer would be wrong. */
+/**
+ * Replays a worker's writes. Gives false, with the output untouched, if a spill had to be renamed, since the recorded
+ * pointer would then be wrong.
+ */
 export function replay(writes: readonly Write[], writer: Writer): boolean {
   writer.admit(undefined);
   if (writes.some((write) => write.op === "spill" && writer.spill(write.name, write.content) !== write.name))
