@@ -35,6 +35,29 @@ function fullHelp(command: Command, helper: Help, { examples, notes }: HelpText)
   return `${[Help.prototype.formatHelp.call(helper, command, helper), ...exampleLines(examples), ...closing].join("\n")}\n`;
 }
 
+/** One line for each command, so that the list fits one screen. */
+export function addProgramHelp(program: Command, { examples, notes = "" }: HelpText): void {
+  program.configureHelp({
+    formatHelp(shown, helper) {
+      // A subcommand inherits these settings until it is given its own.
+      if (shown !== program) return Help.prototype.formatHelp.call(helper, shown, helper);
+      const width = Math.max(...program.commands.map((command) => command.name().length));
+      return [
+        `Usage: ${helper.commandUsage(program)}`,
+        program.description(),
+        "",
+        "Commands:",
+        ...program.commands.map((command) => helper.formatItem(command.name(), width, command.description(), helper)),
+        "",
+        ...exampleLines(examples),
+        "",
+        '"ctxwin COMMAND -h" shows its options, and "ctxwin --version" the version.',
+        `${notes}\n`,
+      ].join("\n");
+    },
+  });
+}
+
 export function addHelp(command: Command, text: HelpText): Command {
   if (text.common) command.helpOption("-h, --help", "show the common options (-h), or all of them (--help)");
   return command.configureHelp({

@@ -12,7 +12,7 @@ import {
   reportFlags,
   rewriteFlags,
 } from "./flags.js";
-import { addHelp, type HelpText } from "./help.js";
+import { addHelp, addProgramHelp, type HelpText } from "./help.js";
 import { policyFlags } from "./options.js";
 import { runCommand } from "./run-command.js";
 import { addServeCommand } from "./serve-command.js";
@@ -122,8 +122,8 @@ export function buildProgram(finish: (exitCode: number) => void): Command {
             .join("\n"),
         ),
     });
-  addHelp(program, {
-    examples: ["compact session.jsonl", "compact --latest", "validate logs/", "compact -h"],
+  addProgramHelp(program, {
+    examples: ["compact session.jsonl", "compact --latest", "validate logs/"],
     notes: "Exit codes: 0 done, 1 invalid transcript or budget not met, 2 any other failure.",
   });
 

@@ -110,10 +110,12 @@ export async function deliver(
       first?.session && { ...first.session, id: compacted.first?.session?.id ?? first.session.id },
     );
     const sessionId = target.newId ?? grown?.forkId;
+    const context = { before: compacted.tally.context.before, after: tally.context.before };
     if (first?.session && (grown || sessionId)) {
       const tail = grown && agentFor(first.format)?.tailEdits?.(source, source.size - grown.tailBytes);
       const usage =
         grown && compacted.first && (await usageEdits(reader, grown, first.outline, compacted.first.outline));
+      for (const edit of usage ?? []) if (edit.op === "set-usage") context.after = edit.tokens;
       await records.write([withLineEdits(relabelled(first, sessionId, usage ?? []), tail ?? [])], splicer.splice);
     }
     splicer.finish();
@@ -134,6 +136,7 @@ export async function deliver(
     return {
       ...written,
       format: tally.figures().format,
+      ...(context.before > 0 && context.after > 0 ? { context } : {}),
       before: { ...compacted.tally.before, bytes: input.source.size },
       after,
       notes: target.newId ? ["The result is a new session, with an id of its own."] : [],

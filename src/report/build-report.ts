@@ -4,6 +4,7 @@ import { tokenizerName } from "../policy/tokenizer.js";
 import { hasBudget } from "../transcript/size-limits.js";
 import { unmatchedToolWarnings } from "./advice.js";
 import { withBillShares } from "./bill.js";
+import { describeSettings } from "./settings.js";
 import { withSpread } from "./spread.js";
 import { totalOf } from "./total.js";
 import { type CommandName, type FileReport, REPORT_VERSION, type Report, type Total } from "./types.js";
@@ -30,10 +31,12 @@ export function buildReport(
   const finished = <Figures extends FileReport | Total>(figures: Figures): Figures =>
     figures.stats ? { ...figures, stats: withBillShares(withSpread(figures.stats, policies[0]?.budget)) } : figures;
   const described = command === "compact" ? distinct(policies.map(describePolicy)) : [];
+  const settings = command === "compact" ? distinct(policies.map(describeSettings)) : [];
   return {
     version: REPORT_VERSION,
     command,
     policy: described.length > 1 ? `by path: ${described.join("; ")}` : described[0],
+    settings: settings.length > 1 ? "differ by path, as the config says" : settings[0],
     tokenizer: distinct(policies.map(({ tokenizer }) => tokenizerName(tokenizer))).join(", "),
     dryRun,
     files: files.map(finished),

@@ -20,7 +20,7 @@ type Wording = readonly [verb: keyof typeof PAST, object: (count: number) => str
 
 const toFiles = (count: number): string => (count === 1 ? "to a file" : "to files");
 
-/** In the order in which they are shown. Each wording fits 64 columns, also in a dry run. */
+/** In the order in which they are shown. */
 const WORDING = {
   fixed: ["fix", (n) => counted(n, "fault")],
   "old-moved": ["move", (n) => `${counted(n, "older tool result")} ${toFiles(n)}`],
@@ -28,7 +28,7 @@ const WORDING = {
   "large-moved": ["move", (n) => `${counted(n, "very large tool result")} ${toFiles(n)}`],
   "large-shortened": ["shorten", (n) => counted(n, "very large tool result")],
   "budget-moved": ["move", (n) => `${counted(n, "tool result")} ${toFiles(n)} to fit the budget`],
-  "budget-replaced": ["replace", (n) => `${counted(n, "tool result")} with a placeholder to fit the budget`],
+  "budget-replaced": ["replace", (n) => `${counted(n, "tool result")} with a placeholder`],
   previews: ["remove", (n) => `the preview of ${counted(n, "result")} that an earlier run cut`],
   "arguments-moved": ["move", (n) => `the large arguments of ${counted(n, "tool call")} ${toFiles(n)}`],
   "arguments-removed": ["remove", (n) => `the large arguments of ${counted(n, "tool call")}`],
@@ -37,13 +37,14 @@ const WORDING = {
   calls: ["remove", (n) => `${counted(n, "older tool call")} with ${n === 1 ? "its result" : "their results"}`],
   messages: ["remove", (n) => counted(n, "older message")],
   notes: ["add", (n) => `${counted(n, "short note")} in place of what is removed`],
+  "notes-with-files": ["add", (n) => `${counted(n, "note")} pointing to the removed content in files`],
   reasoning: ["remove", (n) => `${counted(n, "block")} of older reasoning`],
   invalidated: ["remove", (n) => `${counted(n, "thinking block")} signed before the cuts`],
   order: ["add", (n) => `${counted(n, "short message")} to keep the roles in order`],
   pointers: ["update", (n) => `${counted(n, "reference")} to content that is cut`],
   leftovers: ["make", (n) => `${counted(n, "small edit")} to tidy up after the cuts`],
   records: ["remove", (n) => `${counted(n, "log record")} that the model is not sent`],
-  copies: ["remove", (n) => `display-only copies of output from ${counted(n, "log record")}`],
+  copies: ["remove", (n) => `display copies of output from ${counted(n, "log record")}`],
   usage: ["lower", (n) => `the context size recorded in ${n === 1 ? "the session" : counted(n, "session")}`],
 } satisfies Record<string, Wording>;
 
@@ -76,7 +77,8 @@ export function changeKindOf(edit: Edit): ChangeKind {
     case "excerpt":
       return edit.spill ? "prompts-moved" : "prompts-shortened";
     case "insert":
-      return edit.reason.kind === "alternation" || edit.reason.kind === "system-order" ? "order" : "notes";
+      if (edit.reason.kind === "alternation" || edit.reason.kind === "system-order") return "order";
+      return edit.spill ? "notes-with-files" : "notes";
     case "repoint":
       return "pointers";
     case "drop":

@@ -16,10 +16,10 @@ function framingNote({ formats, conversations }: Tally, policy: Policy): string 
   const { tokenizer, dataset } = policy;
   if (!isTokenizerFile(tokenizer))
     return hasBudget(policy) && (dataset ?? conversations > 1)
-      ? `${UNCOUNTED}, so a trainer will find the rows longer. To count it, give --tokenizer the tokenizer.json in the model's folder.`
+      ? `${UNCOUNTED}: a trainer adds role markers from the model's chat template, so it will find the rows longer. To count them, give --tokenizer the tokenizer.json in the model's folder.`
       : undefined;
   const template = chatTemplateOf(tokenizer);
-  if (!template) return `${UNCOUNTED}, since no chat template lies beside the tokenizer.`;
+  if (!template) return `${UNCOUNTED}, since the tokenizer's folder has no chat template to take role markers from.`;
   if ([...formats].some((name) => formatNamed(name)?.isSession))
     return `${UNCOUNTED}, since the chat template cannot be applied to an agent's session.`;
   return `${COUNTED} in ${label(template.path, 400)}.`;
@@ -29,7 +29,7 @@ function framingNote({ formats, conversations }: Tally, policy: Policy): string 
 export function datasetNotes(tally: Tally, policy: Policy): string[] {
   const kept = [...tally.keptWhole].map(
     ([column, rows]) =>
-      `Left ${plural(rows, "row")} whole, since a cut would put the "${label(column)}" list out of step with the messages.`,
+      `Left ${plural(rows, "row")} whole, since the "${label(column)}" list would no longer line up with the messages after a cut.`,
   );
   return [...kept, framingNote(tally, policy) ?? []].flat();
 }

@@ -4,6 +4,7 @@ import type { Edit, Reason } from "../transcript/edits.js";
 import { firstPart, type Outline, tokensOf } from "../transcript/outline.js";
 import type { Part } from "../transcript/parts.js";
 import type { Row } from "../transcript/rows.js";
+import { isOwnText } from "../transcript/stubs.js";
 import type { Detail, ExplainedEdit } from "./types.js";
 
 const REASONS: { [Kind in Reason["kind"]]: string | ((reason: Reason & { kind: Kind }) => string) } = {
@@ -37,6 +38,25 @@ const REASONS: { [Kind in Reason["kind"]]: string | ((reason: Reason & { kind: K
 function reasonText(reason: Reason): string {
   const words = REASONS[reason.kind] as string | ((reason: Reason) => string);
   return typeof words === "string" ? words : words(reason);
+}
+
+/** Programs read the JSON report's reasons, so the few that are too terse for a person are reworded only for show. */
+const PLAINER_REASONS = new Map([
+  [reasonText({ kind: "invalidated" }), "invalid after a cut"],
+  [reasonText({ kind: "folded" }), "old; listed in a note"],
+  [reasonText({ kind: "fold-note" }), "lists removed calls"],
+  [reasonText({ kind: "turns-note" }), "marks removed turns"],
+  [reasonText({ kind: "leftover" }), "its calls are removed"],
+]);
+
+export const shownReason = ({ reason }: ExplainedEdit): string => PLAINER_REASONS.get(reason) ?? reason;
+
+/** What was edited, in a user's words. */
+export function shownSubject({ subject, tool, pass }: ExplainedEdit): string {
+  if (isOwnText(subject)) return "new note";
+  if (pass === "usage") return "context size";
+  if (subject === "record") return "log record";
+  return subject === `${tool} result, ${tool} call` ? `${tool} call, result` : subject;
 }
 
 function describe(part: Part): string {

@@ -17,7 +17,13 @@ export function jsonText(value: unknown): string {
 }
 
 export function json(report: Report): string[] {
-  return [jsonText({ ...report, files: report.files.map(({ detail: _, changes: __, ...file }) => file) })];
+  return [
+    jsonText({
+      ...report,
+      settings: undefined,
+      files: report.files.map(({ detail: _, changes: __, ...file }) => file),
+    }),
+  ];
 }
 
 function sarif(report: Report, { root }: Screen): string[] {

@@ -63,7 +63,7 @@ export function wrap(text: string, { columns, rows }: Screen): string[] {
   for (const word of text.split(" ")) {
     const last = lines.at(-1);
     if (last === undefined) lines.push(word);
-    else if (cellsOf(`${last} ${word}`) > columns) lines.push(INDENT + word);
+    else if (cellsOf(`${last} ${word}`) > columns) lines.push(word);
     else lines[lines.length - 1] = `${last} ${word}`;
   }
   return lines;

@@ -176,6 +176,8 @@ export interface Report {
   version: typeof REPORT_VERSION;
   command: CommandName;
   policy?: string;
+  /** The main settings, for people to read. JSON has `policy` instead. */
+  settings?: string;
   /** The config file that applied. */
   config?: string;
   tokenizer: string;

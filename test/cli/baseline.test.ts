@@ -32,7 +32,7 @@ test("the file is sorted, counts each kind, and does not depend on the order of 
   expect(again.stdout).toContain("Wrote known.json: 0 findings added, 0 removed.");
   expect(dir.read("known.json")).toBe(text);
   expect(dir.ok(`${CHECK} --max-warnings 0`).stdout).toBe(
-    "3 files: 3 ok, 0 errors, 0 warnings\n3 known findings in known.json are not shown.\n",
+    "Checked 3 files, and found 0 errors and 0 warnings.\n3 known findings in known.json are not shown.\n",
   );
 });
 

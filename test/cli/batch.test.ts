@@ -167,6 +167,6 @@ describe("writing", () => {
   test("the report lists the largest of many files", () => {
     const dir = new Workdir({ "z.jsonl": CHAT });
     for (let n = 0; n < 12; n++) dir.write(`${n}.jsonl`, toJsonl([PROMPT]));
-    expect(dir.ok("compact . --dry-run").stdout).toMatch(/^13 files: 13 ok\n.*z\.jsonl.*and 3 smaller files/s);
+    expect(dir.ok("compact . --dry-run").stdout).toMatch(/^Would compact 13 files .*z\.jsonl.*and 3 smaller files/s);
   });
 });

@@ -15,8 +15,8 @@ test.each([
 });
 
 test.each([
-  ["balanced", "stubs already. Try --preset aggressive."],
-  ["aggressive", "stubs already. Try --fold or --budget."],
+  ["balanced", "tool results. Try --preset aggressive."],
+  ["aggressive", "tool results. Try --fold or --budget."],
 ])("a second %s run suggests the next step", async (preset, advice) => {
   const { messages } = await discarding(MESSAGES, { preset });
   expect((await discarding(messages, { preset })).report.notes.join()).toContain(advice);
@@ -31,11 +31,11 @@ test("rounding does not claim that everything was cut", () => {
   expect([formatChange(10_065, 4), formatChange(10, 0)]).toEqual(["-99.9%", "-100.0%"]);
 });
 
-test("the report names the config file, and says how invalid files are counted", () => {
+test("the report names the config file, and says that invalid files are left out", () => {
   const files = { "ctxwin.config.yaml": "step: 2", "logs/a.jsonl": CHAT, "logs/b.jsonl": toJsonl([PROMPT, ORPHAN]) };
   const { stdout } = new Workdir(files).run("compact logs --dry-run");
-  expect(stdout).toMatch(/^Config .*ctxwin.config.yaml$/m);
-  expect(stdout).toContain("The totals count 1 invalid file as unchanged.");
+  expect(stdout).toMatch(/^ +Config .*ctxwin.config.yaml$/m);
+  expect(stdout).toMatch(/^Would compact 1 file from .*\n.*1 file has errors and is left out\./);
 });
 
 test("a finding in a dataset names its message", () => {

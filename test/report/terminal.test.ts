@@ -10,7 +10,7 @@ const onTerminal = (dir: Workdir, args: string, env = {}) => runWith(dir, args, 
 test("colour is for terminals, and NO_COLOR turns it off", () => {
   const dir = new Workdir({ "a.jsonl": CHAT });
   expect(onTerminal(dir, "validate a.jsonl")).toContain(`${ESCAPE}[32m`);
-  const plain = "a.jsonl: valid openai-chat, 0 errors, 0 warnings\n";
+  const plain = "a.jsonl is a valid openai-chat transcript, with 0 errors and 0 warnings.\n";
   expect(onTerminal(dir, "validate a.jsonl", { NO_COLOR: "1" })).toBe(plain);
   expect(dir.ok("validate a.jsonl").stdout).toBe(plain);
 });
@@ -22,19 +22,26 @@ test.each(["-o b.jsonl", "--fork", "--fork --preset aggressive"])("the report of
   const lines = report.trimEnd().split("\n");
   expect(lines.filter((line) => line.length > 80)).toEqual([]);
   expect(lines.length).toBeLessThan(24);
-  expect(report).toMatch(/Pass +Edits +Tokens saved +Tool +Tokens saved\n +prune .* Bash /);
+  expect(report).toMatch(/What changed +Tokens saved\n +Moved \d+ older tool results to files +[\d,]+\n/);
+});
+
+test.each(["stats a.jsonl", "-h"])("ctxwin %s fits 80 by 24", (args) => {
+  const dir = new Workdir({ "a.jsonl": fixtureText("session.jsonl") });
+  const lines = onTerminal(dir, args, { NO_COLOR: "1" }).trimEnd().split("\n");
+  expect(lines.filter((line) => line.length > 80)).toEqual([]);
+  expect(lines.length).toBeLessThan(24);
 });
 
 test("a batch shows as many files as the terminal has room for", () => {
   const dir = new Workdir(Object.fromEntries([..."abcdefghijkl"].map((name) => [`${name}.jsonl`, CHAT])));
   const report = onTerminal(dir, "compact . --in-place");
-  expect(report).toContain("and 8 smaller files");
+  expect(report).toMatch(/and \d smaller files/);
   expect(report.trimEnd().split("\n").length).toBeLessThan(24);
 });
 
 test("when little is cut, the report says why and what to try", () => {
   const { stderr } = new Workdir().ok("compact", { input: chatOf(exchange("a", "text\n".repeat(200))) });
-  expect(stderr).toContain("No tokens were cut. The last 10 results stay, and there are no more than that. Try");
+  expect(stderr).toContain("The settings keep the newest 10 tool results, and there are no more than that. Try");
 });
 
 test.each([

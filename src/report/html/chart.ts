@@ -39,7 +39,7 @@ export function timelineChart(timeline: Detail["timeline"], afterName: string): 
     return html`<text x="${x(index)}" y="${HEIGHT - 6}" text-anchor="${anchor}">line ${timeline[Math.max(0, index - 1)]?.[0]}</text>`;
   });
   const summary = `Context grows to ${formatCount(last[1])} tokens before and ${formatCount(last[2])} ${afterName}`;
-  return html`<section><h2>Context tokens over the conversation <small><i class="key before"></i>before<i class="key after"></i>${afterName}</small></h2>
+  return html`<section><h2>Tokens in the messages, as the conversation grows <small><i class="key before"></i>before<i class="key after"></i>${afterName}</small></h2>
 <svg viewBox="0 0 ${WIDTH} ${HEIGHT}" role="img" aria-label="${summary}">${grid}${area(1, "before")}${area(2, "after")}${ticks}</svg></section>\n`;
 }
 

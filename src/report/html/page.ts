@@ -1,10 +1,12 @@
 import { label } from "../../text.js";
 import { billRows } from "../bill.js";
-import { byLine } from "../detail.js";
+import { describeChanges } from "../changes.js";
+import { byLine, shownReason, shownSubject } from "../detail.js";
 import { formatBytes, formatChange, formatCount, formatShare } from "../numbers.js";
 import { baselineLines } from "../pretty/baseline.js";
-import { displayPath, statusCounts } from "../pretty/findings.js";
+import { displayPath, statusCounts, validationSentence } from "../pretty/findings.js";
 import { overBudgetText } from "../spread.js";
+import { type Scope, scopeOf, summaryOf } from "../summary.js";
 import { type Detail, type FileReport, KINDS, type Report, type Size, type Spread, type Stats } from "../types.js";
 import { bars, timelineChart } from "./chart.js";
 import { type Content, html, Markup, tableSection } from "./markup.js";
@@ -12,18 +14,17 @@ import { STYLE } from "./style.js";
 
 const TARGET_CHARS = 120;
 
-function figures({ total: { before, after, context }, tokenizer, command }: Report): Content {
-  const figure = (name: string, key: keyof Size, format: (value: number) => string): Content =>
+function figures({ command }: Report, { total }: Scope): Content {
+  const { before, after, context } = total;
+  const figure = (name: string, from: number, to: number, format: (value: number) => string): Content =>
     command === "stats" || command === "validate"
-      ? html`<section><small>${name}</small><b>${format(before[key])}</b></section>`
-      : html`<section><small>${name}</small><b>${formatChange(before[key], after[key])}</b>${format(before[key])} → ${format(after[key])}</section>`;
+      ? html`<section><small>${name}</small><b>${format(from)}</b></section>`
+      : html`<section><small>${name}</small><b>${formatChange(from, to)}</b>${format(from)} → ${format(to)}</section>`;
   const all = [
-    context &&
-      command === "compact" &&
-      html`<section><small>Context (client)</small><b>${formatChange(context.before, context.after)}</b>${formatCount(context.before)} → ${formatCount(context.after)}</section>`,
-    figure(`Tokens (${tokenizer})`, "tokens", formatCount),
-    figure("Bytes", "bytes", formatBytes),
-    figure("Messages", "messages", formatCount),
+    context && figure("Tokens in the whole context", context.before, context.after, formatCount),
+    figure(context ? "Tokens in the messages alone" : "Tokens", before.tokens, after.tokens, formatCount),
+    figure("File size", before.bytes, after.bytes, formatBytes),
+    figure("Messages", before.messages, after.messages, formatCount),
   ];
   return html`<div class="figures">${all}</div>`;
 }
@@ -87,7 +88,13 @@ function statsTables(stats: Stats, size: Size): Content {
     tableSection("Tokens by kind", ["Kind", "", "Tokens", "Share"], "llrr", kinds),
     tableSection("Largest results", ["Place", "Tool", "Tokens"], "llr", largest),
     tableSection("What each preset would save", ["Preset", "Tokens", "Share", "Bytes"], "lrrr", presets),
-    tableSection("Input bill in a loop", ["Preset", "Of uncompacted", "Cuts"], "lrr", billRows(stats), stats.billNote),
+    tableSection(
+      "Input cost when compacting as the agent runs",
+      ["Preset", "Share of the cost without compacting", "Times it rewrites earlier turns"],
+      "lrr",
+      billRows(stats),
+      stats.billNote,
+    ),
   ];
 }
 
@@ -105,25 +112,29 @@ function fileTable(files: readonly FileReport[]): Content {
 }
 
 function editTable(title: string, edits: Detail["edits"]): Content {
-  const rows = byLine(edits).map(({ line, pass, subject, target = "", tokens, reason, tokensSaved }) => [
-    line,
-    pass,
-    label(subject),
-    label(target.replace(/\s+/g, " "), TARGET_CHARS),
-    reason,
-    formatCount(tokens),
-    formatCount(tokensSaved),
+  const rows = byLine(edits).map((edit) => [
+    edit.line,
+    label(shownSubject(edit)),
+    label((edit.target ?? "").replace(/\s+/g, " "), TARGET_CHARS),
+    shownReason(edit),
+    formatCount(edit.tokens),
+    formatCount(edit.tokensSaved),
   ]);
-  return tableSection(title, ["Line", "Pass", "What", "Target", "Reason", "Tokens", "Saved"], "rllllrr", rows);
+  return tableSection(title, ["Line", "What", "About", "Reason", "Tokens", "Saved"], "rlllrr", rows);
 }
 
 /** One page that loads nothing and runs nothing. */
 export function htmlPage(report: Report): string {
-  const { files, total, command, policy, dryRun } = report;
+  const { files, total, command, settings, dryRun } = report;
   const [file] = files.length === 1 ? files : [];
   const title = file ? displayPath(file.path) : statusCounts(report);
+  const scope = scopeOf(report);
+  const { headline, details } =
+    command === "validate" && file?.error === undefined
+      ? { headline: validationSentence(report), details: [] }
+      : summaryOf(report, scope);
   const isStats = command === "stats";
-  const facts = [`ctxwin ${command}${dryRun ? " (dry run)" : ""}`, file?.format, policy].filter(Boolean).join(" · ");
+  const facts = [`ctxwin ${command}${dryRun ? " (dry run)" : ""}`, file?.format, settings].filter(Boolean).join(" · ");
   const remarks = [
     file?.error,
     ...baselineLines(report),
@@ -131,36 +142,40 @@ export function htmlPage(report: Report): string {
     ...(file?.warnings ?? []),
     ...report.warnings,
   ].filter(Boolean);
-  const passes = total.passes.map(({ name, edits, tokensSaved, bytesSaved }) => [
-    name,
-    formatCount(edits),
-    formatCount(tokensSaved),
-    bytesSaved ? formatBytes(bytesSaved) : "",
+  const changes = describeChanges(scope.changes, dryRun).map(({ text, tokensSaved }) => [
+    text,
+    tokensSaved === 0 ? "" : formatCount(tokensSaved),
   ]);
   const findings = files.flatMap(({ path, findings }) =>
     findings.map(({ line, severity, rule, message }) => [`${displayPath(path)}:${line}`, severity, rule, message]),
   );
   const fixes = (file?.fixes ?? []).map(({ line, rule, message, action }) => [line, rule, message, action]);
+  const edits = dryRun ? "Edits that a real run would make" : "Edits made";
   // A dataset's rows do not add up to one context.
   const timeline = (file?.conversations ?? 1) > 1 ? undefined : file?.detail?.timeline;
 
   const body: Content = [
-    figures(report),
+    scope.files.length > 0 && figures(report, scope),
+    tableSection(dryRun ? "What would change" : "What changed", ["Change", "Tokens saved"], "lr", changes),
     total.stats?.spread && spreadTable(total.stats.spread),
-    file ? timeline && timelineChart(timeline, isStats ? "after balanced" : "after") : fileTable(files),
+    file ? timeline && timelineChart(timeline, isStats ? "after the balanced preset" : "after") : fileTable(files),
     toolTable(report),
     total.stats && statsTables(total.stats, total.before),
-    tableSection("Passes", ["Pass", "Edits", "Tokens saved", "Unsent bytes saved"], "lrrr", passes),
     remarks.length > 0 && html`<section><h2>Notes</h2>${remarks.map((remark) => html`<p>${remark}</p>`)}</section>`,
     tableSection("Findings", ["Place", "Severity", "Rule", "Message"], "llll", findings),
-    tableSection("Repairs", ["Line", "Rule", "Fault", "Fix"], "rlll", fixes),
-    file?.detail && editTable(isStats ? "Edits that balanced would make" : "Edits", file.detail.edits),
-    !file && files.map(({ path, edits = [] }) => editTable(`Edits to ${displayPath(path)}`, edits)),
+    tableSection(
+      dryRun ? "Repairs that a real run would make" : "Repairs",
+      ["Line", "Rule", "Fault", "Fix"],
+      "rlll",
+      fixes,
+    ),
+    file?.detail && editTable(isStats ? "Edits that the balanced preset would make" : edits, file.detail.edits),
+    !file && files.map(({ path, edits: own = [] }) => editTable(`${edits} to ${displayPath(path)}`, own)),
   ];
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>ctxwin: ${title}</title><style>${new Markup(STYLE)}</style></head>
-<body><header><h1>${title}</h1><p>${facts}</p></header><main>${body}</main></body></html>
+<body><header><h1>${headline}</h1>${details.map((text) => html`<p>${text}</p>`)}<p>${facts}</p></header><main>${body}</main></body></html>
 `.text;
 }

@@ -1,6 +1,6 @@
 import { type Finding, isError } from "../../rules/check.js";
 import { plural, printable } from "../../text.js";
-import type { Screen } from "../terminal.js";
+import { type Screen, wrap } from "../terminal.js";
 import type { CommandName, FileReport, Report } from "../types.js";
 
 export function displayPath(path: string, stream = "stdin"): string {
@@ -44,8 +44,8 @@ export function statusCounts({ total }: Report): string {
   return `${plural(total.files, "file")}${list && `: ${list}`}`;
 }
 
-export function verdictOf(report: Report, subject = statusCounts(report)): string {
-  return `${subject}, ${plural(report.total.errors, "error")}, ${plural(report.total.warnings, "warning")}`;
+export function verdictOf(report: Report): string {
+  return `${statusCounts(report)}, ${plural(report.total.errors, "error")}, ${plural(report.total.warnings, "warning")}`;
 }
 
 export function skippedLines({ files }: Report, { style }: Screen, most = 5): string[] {
@@ -58,23 +58,33 @@ export function skippedLines({ files }: Report, { style }: Screen, most = 5): st
   );
 }
 
+export function validationSentence({ files, total, baseline }: Report): string {
+  const found = `${plural(total.errors, "error")} and ${plural(total.warnings, "warning")}`;
+  const [only] = files;
+  // A baseline lets a file pass that is not valid.
+  if (files.length === 1 && only && !baseline?.known)
+    return `${displayPath(only.path)} is ${only.status === "ok" ? "a valid" : "an invalid"} ${only.format} transcript, with ${found}.`;
+  const others = [
+    total.invalid > 0 && `${plural(total.invalid, "file")} ${total.invalid === 1 ? "is" : "are"} invalid.`,
+    total.failed > 0 && `${plural(total.failed, "file")} could not be checked.`,
+    total.skipped > 0 && `${plural(total.skipped, "file")} ${total.skipped === 1 ? "was" : "were"} skipped.`,
+  ];
+  return [`Checked ${plural(total.ok + total.invalid, "file")}, and found ${found}.`, ...others]
+    .filter(Boolean)
+    .join(" ");
+}
+
 export function validationLines(report: Report, screen: Screen): string[] {
   const { files, total } = report;
   const { style } = screen;
   const lines = files.flatMap((file) => file.findings.map((finding) => findingLine(file.path, finding, screen)));
-  const [only] = files;
-  const subject =
-    // A baseline lets a file pass that is not valid.
-    files.length === 1 && only && !report.baseline?.known
-      ? `${displayPath(only.path)}: ${only.status === "ok" ? "valid" : "invalid"} ${only.format}`
-      : statusCounts(report);
   const paint = total.invalid + total.failed > 0 ? style.red : total.warnings > 0 ? style.yellow : style.green;
   const fixable = files.flatMap((file) => file.findings).filter((finding) => finding.fixable).length;
   return [
     ...lines,
     ...skippedLines(report, screen),
     ...(lines.length > 0 ? [""] : []),
-    paint(verdictOf(report, subject)),
+    ...wrap(validationSentence(report), screen).map((line) => paint(line)),
     ...(fixable > 0
       ? [
           `"ctxwin repair" can fix ${fixable === total.errors + total.warnings ? (fixable === 1 ? "it" : "them") : `${fixable} of them`}.`,
