@@ -8,7 +8,7 @@ import { displayPath, skippedLines } from "./findings.js";
 import { remarkLines, summaryLines } from "./savings.js";
 
 const TOOL_ROWS = 6;
-const TOOL_CELLS = 14;
+const TOOL_CELLS = 24;
 const BAR_CELLS = 6;
 /** A terminal of the usual height has room for only this many of the largest results. */
 const SHORT_SCREEN = { rows: 24, results: 3 };
