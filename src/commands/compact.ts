@@ -194,5 +194,6 @@ function outcomeOf(tally: Tally, layout: Layout, settings: Settings, written: Ou
     ],
     fixes: settings.repair ? tally.fixes : undefined,
     detail: tally.detail,
+    changes: tally.changes,
   };
 }
