@@ -91,7 +91,7 @@ describe("finding files", () => {
     const { status, stdout, stderr } = new Workdir({ "log.jsonl": '{"n":1}\n' }).run("validate .");
     expect({ status, stdout }).toEqual({
       status: 2,
-      stdout: "log.jsonl: skipped: unknown format\n1 file: 1 skipped\n",
+      stdout: "log.jsonl: skipped: unknown format\nNo transcript was checked.\n",
     });
     expect(stderr).toContain("no transcript was found");
   });

@@ -1,7 +1,7 @@
 import type { Screen } from "../terminal.js";
 import type { Report } from "../types.js";
 import { baselineLines } from "./baseline.js";
-import { skippedLines, statusCounts, validationLines } from "./findings.js";
+import { skippedLines, validationLines } from "./findings.js";
 import { remarkLines, savingsLines } from "./savings.js";
 import { statsLines } from "./stats.js";
 
@@ -11,7 +11,7 @@ export function pretty(report: Report, screen: Screen): string[] {
   if (report.total.ok + report.total.invalid === 0)
     return [
       ...skippedLines(report, screen),
-      `No transcript was ${report.command === "validate" ? "checked" : "read"} (${statusCounts(report)}).`,
+      `No transcript was ${report.command === "validate" ? "checked" : "read"}.`,
     ];
   if (report.command === "validate")
     return [...validationLines(report, screen), ...baselineLines(report), ...remarkLines(report, screen)];

@@ -13,7 +13,7 @@ const BAR_CELLS = 6;
 /** A terminal of the usual height has room for only this many of the largest results. */
 const SHORT_SCREEN = { rows: 24, results: 3 };
 const COST_NOTE =
-  "Input cost is for compacting as the agent runs, against never compacting. It assumes a warm prompt cache, and no extra steps after a cut.";
+  "Input cost (100% = never compacting) is a replay of the requests with ctxwin in the loop and a warm cache. It cannot see extra steps that a cut may cause.";
 
 function spreadLines(spread: Spread, screen: Screen): string[] {
   const { conversations, tokens, overBudget } = spread;
