@@ -160,7 +160,7 @@ describe("a budget that drops turns", () => {
     expect((await settled(messages, { budget: 800 })).seen).toContain("STAYS");
     const { seen, report } = await settled(messages, { budget: 500 });
     expect(seen).not.toContain("STAYS");
-    expect(report.warnings).toEqual([expect.stringContaining("moved 1 of the loaded skills")]);
+    expect(report.warnings).toEqual([expect.stringContaining("takes out 1 of the loaded skills")]);
   });
 
   test("moves the largest skill first", async () => {
