@@ -86,9 +86,11 @@ function countingText({ command, tokenizer }: Report, { files, total }: Scope): 
   if (!context || (context.before === before.tokens && context.after === after.tokens))
     return `Tokens are ${tokenizer === "estimate" ? "estimated from the length of the text" : method}.`;
   const whole = `That is the whole context as ${clientOf(files)} counts it.`;
-  if (before.tokens === after.tokens)
-    return `${whole} The messages alone have ${formatCount(before.tokens)} tokens, ${method}.`;
-  return `${whole} The messages alone go from ${formatCount(before.tokens)} to ${formatCount(after.tokens)} tokens, ${method}.`;
+  // Two tokenizers can differ by more than the client adds, and a part must not look larger than the whole.
+  const isLarger = before.tokens > context.before || after.tokens > context.after;
+  const part = isLarger ? "In another count, which runs higher, the messages" : "The messages alone";
+  if (before.tokens === after.tokens) return `${whole} ${part} have ${formatCount(before.tokens)} tokens, ${method}.`;
+  return `${whole} ${part} go from ${formatCount(before.tokens)} to ${formatCount(after.tokens)} tokens, ${method}.`;
 }
 
 /** Accounts for the files of a batch that the headline leaves out, or that needed no change. */
