@@ -63,11 +63,9 @@ function checkSideFiles(jobs: readonly Job[], { report, rejects }: Flags): void 
   if (folder) throw new CtxwinError(`${folder} is a directory. Name a file.`);
   // Check now, since the report is written after the files have changed. The "/." makes it fail on a non-folder.
   if (report !== undefined)
-    explainedForReport(report, () => accessSync(`${nearestExisting(dirname(report))}/.`, constants.W_OK));
-}
-
-export function explainedForReport(path: string, operation: () => void): void {
-  explained(`cannot write the report ${path}`, "Choose another place with --report.", operation);
+    explained(`cannot write the report ${report}`, "Choose another place with --report.", () =>
+      accessSync(`${nearestExisting(dirname(report))}/.`, constants.W_OK),
+    );
 }
 
 /** Whether the output replaces the input. With stdin redirected from a file, only the inodes show that. */

@@ -16,7 +16,7 @@ import { findInputs } from "./inputs.js";
 import { findConfig, loadOptions } from "./options.js";
 import { EXIT, print, printError, screenOf } from "./print.js";
 
-export interface ShowFlags extends Flags {
+interface ShowFlags extends Flags {
   grep?: string;
   line?: number;
 }

@@ -8,13 +8,13 @@ import { extensionOf } from "../transcript/spill-names.js";
 import { lookupFor } from "./restore.js";
 import type { Run } from "./run.js";
 import { contextFor, readerFor } from "./run.js";
-import { cutBetween, type Piece, piecesOf } from "./show-pieces.js";
+import { cutBetween, type ShownPart, shownPartsOf } from "./shown-parts.js";
 
 /** Something that was cut from a transcript. */
 export interface CutItem {
   /** The line of its stub or note, or else of what followed it. */
   line: number;
-  kind: Exclude<Piece["kind"], "note"> | "folded calls";
+  kind: Exclude<ShownPart["kind"], "note"> | "folded calls";
   tool?: string;
   target?: string;
   /** Where the content was found. With `nowhere`, the stub is all that is left. */
@@ -32,19 +32,19 @@ export interface Query {
   pattern?: RegExp;
 }
 
-export interface Shown {
+interface Shown {
   items: CutItem[];
   warnings: string[];
 }
 
-const isStub = ({ part }: Piece): boolean => "stub" in part && part.stub !== undefined;
+const isStub = ({ part }: ShownPart): boolean => "stub" in part && part.stub !== undefined;
 
 /** The item for a part, or none if the query excludes it. Content is included only if it was asked for. */
-function itemOf(piece: Piece, source: CutItem["source"], read: () => string, query: Query): CutItem[] {
-  const { part, line } = piece;
+function itemOf(shownPart: ShownPart, source: CutItem["source"], read: () => string, query: Query): CutItem[] {
+  const { part, line } = shownPart;
   if (query.line !== undefined && query.line !== line) return [];
   const call = part.kind === "result" ? part.call : part.kind === "call" ? part : undefined;
-  const kind = piece.kind === "note" ? "folded calls" : piece.kind;
+  const kind = shownPart.kind === "note" ? "folded calls" : shownPart.kind;
   const item: CutItem = { line, kind, tool: "tool" in part ? part.tool : undefined, target: call?.target, source };
   if (source === "nowhere") return query.pattern ? [] : [item];
   const text = read();
@@ -55,12 +55,12 @@ function itemOf(piece: Piece, source: CutItem["source"], read: () => string, que
   return matches.length > 0 ? [{ ...sized, matches }] : [];
 }
 
-function fromSpills(piece: Piece, spills: SpillFinder, query: Query): CutItem[] {
-  const pointers = "stub" in piece.part ? (piece.part.stub?.pointers ?? []) : [];
+function fromSpills(shownPart: ShownPart, spills: SpillFinder, query: Query): CutItem[] {
+  const pointers = "stub" in shownPart.part ? (shownPart.part.stub?.pointers ?? []) : [];
   const paths = pointers.flatMap((pointer) => spills.find(pointer) ?? []);
   const textAt = (path: string): string =>
     extensionOf(path) === "txt" ? (readPlain(path)?.toString() ?? "") : `(image: ${path})`;
-  return itemOf(piece, paths.length > 0 ? "spill" : "nowhere", () => paths.map(textAt).join("\n"), query);
+  return itemOf(shownPart, paths.length > 0 ? "spill" : "nowhere", () => paths.map(textAt).join("\n"), query);
 }
 
 /**
@@ -74,19 +74,19 @@ export async function show(run: Run, query: Query): Promise<Shown> {
   const spills = new SpillFinder(job.path, settings.spillDir);
   const opened: Undone[] = [];
   let lookup = lookupFor(run);
-  let pieces = await piecesOf(reader, input.source);
+  let shownParts = await shownPartsOf(reader, input.source);
   const runs: CutItem[][] = [];
   try {
     for (let undone = await undoRecord(lookup); undone.kind === "undone"; undone = await undoRecord(lookup)) {
       opened.push(undone);
       // What was appended is left out, since it can repeat the stubs.
       lookup = { ...undone.previous, source: sliceOf(undone.source, 0, undone.source.size - undone.tailBytes) };
-      const before = await piecesOf(reader, lookup.source);
+      const before = await shownPartsOf(reader, lookup.source);
       const outputBytes = undone.compacted.size;
-      const written = pieces.filter(({ part }) => part.row.start < outputBytes);
-      const cut = cutBetween(before, written).filter((piece) => piece.kind !== "note" && !isStub(piece));
-      runs.unshift(cut.flatMap((piece) => itemOf(piece, "undo", piece.text, query)));
-      pieces = before;
+      const written = shownParts.filter(({ part }) => part.row.start < outputBytes);
+      const cut = cutBetween(before, written).filter((shownPart) => shownPart.kind !== "note" && !isStub(shownPart));
+      runs.unshift(cut.flatMap((shownPart) => itemOf(shownPart, "undo", shownPart.text, query)));
+      shownParts = before;
     }
   } catch (error) {
     if (!(error instanceof CtxwinError)) throw error;
@@ -94,7 +94,7 @@ export async function show(run: Run, query: Query): Promise<Shown> {
   } finally {
     for (const undone of opened) undone.close();
   }
-  const stubs = pieces.filter(isStub).flatMap((piece) => fromSpills(piece, spills, query));
+  const stubs = shownParts.filter(isStub).flatMap((shownPart) => fromSpills(shownPart, spills, query));
   shown.items = [...stubs, ...runs.flat()].sort((a, b) => a.line - b.line);
   return shown;
 }

@@ -9,7 +9,7 @@ import { type CallPart, contentPath, type Part, pathOf, type ReasoningPart } fro
 // Chat templates take one shape: messages of role and content, `tool_calls` whose arguments are objects, and a
 // message for each result. Trainers convert other formats to it, and so does this file.
 
-export type ChatInput = {
+type ChatInput = {
   messages: readonly unknown[];
   tools?: readonly unknown[];
 };

@@ -1,7 +1,7 @@
 import { memoised } from "../collections.js";
 import type { Policy } from "../policy/policy.js";
 import type { Action } from "../transcript/edits.js";
-import { type Column, isStanding, type Outline } from "../transcript/outline.js";
+import { type Column, isSystemOrContext, type Outline } from "../transcript/outline.js";
 import type { Part } from "../transcript/parts.js";
 import { hasBudget } from "../transcript/size-limits.js";
 import { breaksOrder } from "../transcript/turns.js";
@@ -26,7 +26,7 @@ export function policyFor(outline: Outline, policy: Policy): Policy {
 
 /** Marks the outline as alternating if its sides already take turns, so that edits keep that. Trainers require it. */
 export function takingTurns(outline: Outline): Outline {
-  const spoken = outline.messages.filter((message) => !isStanding(message));
+  const spoken = outline.messages.filter((message) => !isSystemOrContext(message));
   if (spoken.some((message, at) => breaksOrder(message, spoken[at + 1], "all"))) return outline;
   return { ...outline, traits: { ...outline.traits, alternates: ["user", "assistant"] } };
 }

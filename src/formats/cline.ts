@@ -5,7 +5,7 @@ import { someBlock } from "./shared/messages.js";
 // Cline stores its history as Anthropic's messages, whichever provider it talks to.
 
 /** Before each request, Cline puts a message's results first and supplies any that are missing. */
-export const CLINE_TRAITS: Traits = { adjacency: "reordered", heals: ["unanswered-call", "whitespace-reply"] };
+export const CLINE_TRAITS: Traits = { adjacency: "reordered", fixesOnLoad: ["unanswered-call", "whitespace-reply"] };
 
 export const isClineMessage = (message: JsonObject): boolean =>
   "modelInfo" in message ||

@@ -9,7 +9,7 @@ import { type Dialect, type Format, messageFormat } from "./shared/format.js";
 import { blocksPayload } from "./shared/media.js";
 import { asIs, objectsIn, roleOf, STANDARD_ROLES, someBlock } from "./shared/messages.js";
 import type { PartReader } from "./shared/part-reader.js";
-import { trafficMark } from "./shared/traffic.js";
+import { toolUseSign } from "./shared/tool-use.js";
 
 const ROLES = new Map<unknown, Role>([["human", "user"], ["ai", "assistant"], ["function", "tool"], ...STANDARD_ROLES]);
 const CLASSES = { human: "HumanMessage", ai: "AIMessage", tool: "ToolMessage" };
@@ -34,7 +34,7 @@ const RESPONSES_CALL: CallLocator = { ...CONTENT, id: ["call_id"], input: ["argu
 const RAW_OUTPUT = { path: ["response_metadata", "output"], dropWhenEmpty: true };
 
 /** Where integrations repeat a call in the provider's own shape, and the `type` of the repeat. */
-const TWINS: readonly (readonly [type: string, CallLocator])[] = [
+const CALL_COPIES: readonly (readonly [type: string, CallLocator])[] = [
   ["tool_use", TOOL_USE],
   ["tool_call", { ...CALL, ...CONTENT }],
   ["function_call", RESPONSES_CALL],
@@ -59,9 +59,9 @@ function typeOf(message: JsonObject): string | undefined {
   return name?.replace(/Message(?:Chunk)?$/, "").toLowerCase();
 }
 
-function addTwins(fields: JsonObject, calls: readonly CallPart[]): void {
+function linkCallCopies(fields: JsonObject, calls: readonly CallPart[]): void {
   const byId = new Map<unknown, CallPart>(calls.map((call) => [call.id, call]));
-  for (const [type, locator] of calls.length > 0 ? TWINS : []) {
+  for (const [type, locator] of calls.length > 0 ? CALL_COPIES : []) {
     asArray(valueAt(fields, locator.path)).forEach((block, index) => {
       const call = asObject(block).type === type && byId.get(valueAt(block, locator.id));
       if (call) call.copies = [...(call.copies ?? []), { row: call.row, base: call.base, locator, index }];
@@ -87,7 +87,7 @@ function readReplyBlock(
     parts.reasoning(text, signature || block.redactedContent ? "signed" : "free", locator, index);
   } else if (block.type === "non_standard") return readCarried(asObject(block.value), index, parts, locator);
   // The call is read from `tool_calls`. This block is only a copy of it.
-  else if (hasCalls && trafficMark(block)) return true;
+  else if (hasCalls && toolUseSign(block)) return true;
   else
     return locator === CONTENT && block.type === "tool_use"
       ? readAnthropicBlock(block, index, parts)
@@ -106,7 +106,7 @@ function readReply(fields: JsonObject, parts: PartReader): void {
     (block, index) => readReplyBlock(block, index, parts, locator, hasCalls),
     locator,
   );
-  addTwins(
+  linkCallCopies(
     fields,
     calls.map((call, index) =>
       call.function ? readChatCall(call, index, parts) : parts.call(CALL, index, call, call.name, true),

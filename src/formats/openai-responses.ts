@@ -71,7 +71,7 @@ const OTHER_CALL = call("code", "value");
 const OTHER_OUTPUT: ResultLocator = { ...OUTPUT, content: [], payload: textPayload };
 
 /** Items that are context for the model, and not part of its reply. */
-const STANDING_ITEMS = new Set<unknown>([
+const CONTEXT_ITEMS = new Set<unknown>([
   ...["compaction", "compaction_trigger", "additional_tools", "mcp_list_tools"],
   ...["configuration_update", "current_time_reminder", "reasoning_deadline"],
 ]);
@@ -141,7 +141,7 @@ function readItem(item: JsonObject, parts: PartReader): Role {
     const { encrypted_content: _, ...visible } = item;
     parts.block(type === "image_generation_call" ? { type: "image" } : visible, WHOLE_MESSAGE);
   }
-  return STANDING_ITEMS.has(type) ? "context" : "assistant";
+  return CONTEXT_ITEMS.has(type) ? "context" : "assistant";
 }
 
 /** Adds an item's message, and updates the earlier reasoning and calls that depend on the item. */

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { runTool } from "./tools.js";
+import { runTool } from "./system-tools.js";
 
 /** How many ancestors to list: enough for a shell, `npx`, and the shell that `npx` starts. */
 const GENERATIONS = 5;

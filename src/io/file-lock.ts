@@ -1,6 +1,6 @@
 import { closeSync, openSync } from "node:fs";
 import { isGone } from "./paths.js";
-import { runTool } from "./tools.js";
+import { runTool } from "./system-tools.js";
 
 /** Whether a process holds a lock on the file. Node cannot ask, so a system tool does. Without one, it counts as held. */
 export function isLocked(path: string): boolean {

@@ -4,7 +4,15 @@ import { CtxwinError, explained } from "../errors.js";
 import { MAX_RECORD_BYTES } from "../limits.js";
 import { LineStream } from "./line-stream.js";
 import { NEWLINE, tooLong } from "./lines.js";
-import { type Chunks, gunzip, MAGIC_BYTES, type Packing, packingOf, refuseOtherPackings, unzstd } from "./packed.js";
+import {
+  type Chunks,
+  type Compression,
+  compressionOf,
+  gunzip,
+  MAGIC_BYTES,
+  refuseBinaryFormats,
+  unzstd,
+} from "./packed.js";
 import { isStream, statOf } from "./paths.js";
 import type { Progress } from "./progress.js";
 import { unlessSignalled } from "./progress.js";
@@ -18,7 +26,7 @@ const PRIVATE_MODE = 0o600;
 export interface Input {
   /** The content, unpacked if it was packed. */
   source: Source;
-  packing: Packing | undefined;
+  compression: Compression | undefined;
   /** Absent for a pipe. */
   stats: Stats | undefined;
   /** For files made from this input, which are as private as it is. */
@@ -26,7 +34,7 @@ export interface Input {
 }
 
 /** Copies a stream to a spool. It checks the limit on a line's length, so that an endless line cannot fill the disk. */
-async function spooled(chunks: Chunks, packing: Packing | undefined, progress: Progress): Promise<Source> {
+async function spooled(chunks: Chunks, compression: Compression | undefined, progress: Progress): Promise<Source> {
   // The stream's size is unknown until it ends, so assume that it is large.
   await keepHeapSmall(LARGE_BYTES);
   const spool = new Spool();
@@ -39,7 +47,7 @@ async function spooled(chunks: Chunks, packing: Packing | undefined, progress: P
     if (lineBytes > MAX_RECORD_BYTES) throw tooLong("a line");
   };
   try {
-    if (packing) await (packing === "gzip" ? gunzip : unzstd)(chunks, keep);
+    if (compression) await (compression === "gzip" ? gunzip : unzstd)(chunks, keep);
     else for await (const chunk of chunks) keep(chunk);
     return spool.source();
   } catch (error) {
@@ -60,16 +68,16 @@ async function readPipe(stream: Readable, progress: Progress, streams: boolean):
     yield head;
     yield* rest;
   }
-  const packing = packingOf(head);
-  if (streams && !packing) {
+  const compression = compressionOf(head);
+  if (streams && !compression) {
     await keepHeapSmall(LARGE_BYTES);
     const source = new LineStream(chunks(), () => stream.destroy());
     await source.readMore();
-    return { source, packing, stats: undefined, mode: PRIVATE_MODE };
+    return { source, compression, stats: undefined, mode: PRIVATE_MODE };
   }
   try {
-    const source = await spooled(chunks(), packing, progress);
-    return { source, packing, stats: undefined, mode: PRIVATE_MODE };
+    const source = await spooled(chunks(), compression, progress);
+    return { source, compression, stats: undefined, mode: PRIVATE_MODE };
   } finally {
     stream.destroy();
   }
@@ -84,11 +92,11 @@ async function readFile(path: string, progress: Progress): Promise<Input> {
   const fd = explained("cannot be read", "Check the path and its permissions.", () => openSync(path, "r"));
   const stats = fstatSync(fd);
   const file = fileSource(fd, stats.size);
-  const packing = packingOf(file.cursor()(0, Math.min(file.size, MAGIC_BYTES)));
-  const source = packing
-    ? await spooled(chunksOf(file.cursor(), 0, file.size), packing, progress).finally(file.close)
+  const compression = compressionOf(file.cursor()(0, Math.min(file.size, MAGIC_BYTES)));
+  const source = compression
+    ? await spooled(chunksOf(file.cursor(), 0, file.size), compression, progress).finally(file.close)
     : file;
-  return { source, packing, stats, mode: (stats.mode & 0o666) | PRIVATE_MODE };
+  return { source, compression, stats, mode: (stats.mode & 0o666) | PRIVATE_MODE };
 }
 
 /** With `streams`, a pipe that is not packed is left open, as a `LineStream`. */
@@ -97,7 +105,7 @@ export async function openInput(path: string, progress: Progress, streams = fals
     ? unlessSignalled(readPipe(path === STDIN ? process.stdin : createReadStream(path), progress, streams))
     : readFile(path, progress));
   try {
-    refuseOtherPackings(input.source, path);
+    refuseBinaryFormats(input.source, path);
     return input;
   } catch (error) {
     input.source.close();

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, type Stats } from "node:fs";
 import { pushTo } from "../collections.js";
 import { isSystemError } from "../errors.js";
-import { runTool } from "./tools.js";
+import { runTool } from "./system-tools.js";
 
 const OWNER_WRITES = 0o200;
 /** Listing every process's files takes milliseconds, which a folder of thousands of logs should not pay for each. */

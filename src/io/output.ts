@@ -56,7 +56,7 @@ function streamOutput(): Output {
   };
 }
 
-export interface FileOptions {
+interface FileOptions {
   mode: number;
   gzip: boolean;
   /** The input, where the output takes its place. */

@@ -7,12 +7,12 @@ import { isZstd, ZSTD_MAGIC_BYTES, zstdDecoder } from "./zstd.js";
 
 export type Chunks = Iterable<Buffer> | AsyncIterable<Buffer>;
 
-export type Packing = "gzip" | "zstd";
+export type Compression = "gzip" | "zstd";
 
 /** Enough of a file's start to tell its packing. */
 export const MAGIC_BYTES = ZSTD_MAGIC_BYTES;
 
-export function packingOf(head: Buffer): Packing | undefined {
+export function compressionOf(head: Buffer): Compression | undefined {
   if (head[0] === 0x1f && head[1] === 0x8b) return "gzip";
   return isZstd(head) ? "zstd" : undefined;
 }
@@ -41,7 +41,7 @@ const OTHER_FILES = [
 ];
 
 /** Refuses archives, databases and other binary formats. Call it on the content, after any gzip or zstd is undone. */
-export function refuseOtherPackings(source: Source, path: string): void {
+export function refuseBinaryFormats(source: Source, path: string): void {
   const head = source.cursor()(0, Math.min(source.size, HEAD_BYTES)).toString("hex");
   const found = OTHER_FILES.find(({ magic }) => magic.test(head));
   if (!found) return;

@@ -1,5 +1,5 @@
 import { CtxwinError } from "../errors.js";
-import { signOfConversation } from "../formats/shared/traffic.js";
+import { signOfConversation } from "../formats/shared/tool-use.js";
 import { allLines, type Block, type Line, linesOf, tooLong } from "../io/lines.js";
 import type { Progress } from "../io/progress.js";
 import type { Source } from "../io/source.js";
@@ -7,9 +7,9 @@ import { JsonBytes } from "../json/json-bytes.js";
 import { isObject, type Path, valueAt } from "../json/value.js";
 import { MAX_RECORD_BYTES } from "../limits.js";
 import { Detector, detectFormat } from "../reading/detect.js";
-import { refuseForeign } from "../reading/foreign.js";
 import { PLAIN_FORMAT } from "../reading/formats.js";
 import { OutlineBuilder, type ReadOptions, type Transcript } from "../reading/outline-builder.js";
+import { refuseUnsupported } from "../reading/unsupported.js";
 import { countLines, label } from "../text.js";
 import type { Defect } from "../transcript/outline.js";
 import type { Row } from "../transcript/rows.js";
@@ -79,11 +79,11 @@ function readContainer(container: Container, holder: Holder, options: ReadOption
       if (inner.length === 0) builder.add(row, member);
       else if (isObject(valueAt(member, inner)))
         builder.add(Object.assign(row, { inner }), valueAt(member, inner), member);
-      else builder.passOver(row, member);
+      else builder.skip(row, member);
     });
   }
   const lists = container.lists.map(({ members }) => members);
-  builder.passOverRest(record, holder.conversations === 1 ? holder.value : container.holder, lists);
+  builder.skipRest(record, holder.conversations === 1 ? holder.value : container.holder, lists);
   const messagesAt = container.found ? placeText(container) : undefined;
   const transcript = builder.finish(facts);
   markColumns(transcript.outline, container);
@@ -165,11 +165,11 @@ function* readDocument(source: Source, start: number, number: number, options: R
     yield broken(invalidValue(document, parsed.cause, "neither JSON lines nor one JSON document"), options);
     return;
   }
-  if (options.messagesAt === undefined) refuseForeign(parsed.value);
+  if (options.messagesAt === undefined) refuseUnsupported(parsed.value);
   const containers = conversationsIn(parsed.value, options.messagesAt, options.format !== undefined);
   if (containers.length === 0) {
     const detector = new Detector();
-    detector.weigh(parsed.value);
+    detector.observe(parsed.value);
     throw options.messagesAt === undefined ? detector.unknownFormat() : nothingAt(options.messagesAt, parsed.value);
   }
   const [row, linesOf] = [rowOf(document), memberLines(document)];

@@ -1,6 +1,6 @@
 import { CtxwinError } from "../errors.js";
 import { asObject, isObject, type JsonObject, type Path, ROOT, textOf, valueAt } from "../json/value.js";
-import { claimant, isMessage, isPlainMessage } from "../reading/detect.js";
+import { formatOfRecord, isMessage, isPlainMessage } from "../reading/detect.js";
 import { label } from "../text.js";
 import { holdsOwnText } from "../transcript/stubs.js";
 import { type Container, containersAt, type MessageList, messagesIn, placeText, requestFacts } from "./container.js";
@@ -149,7 +149,7 @@ function search(value: unknown, path: Path): Container[] {
  */
 export function conversationsIn(value: unknown, at: string | undefined, lenient = false): Container[] {
   if (at !== undefined) return containersAt(value, at);
-  if (isPlainMessage(value) || claimant(value)) return [];
+  if (isPlainMessage(value) || formatOfRecord(value)) return [];
   const found = search(value, ROOT);
   const request = found.length === 0 && requestIn(value, ROOT);
   if (!request) return found;

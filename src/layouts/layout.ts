@@ -4,9 +4,9 @@ import type { Format } from "../formats/shared/format.js";
 import { type Line, linesOf } from "../io/lines.js";
 import type { Source } from "../io/source.js";
 import { asObject, isObject, type Path, ROOT, tryParse, valueAt } from "../json/value.js";
-import { claimant, Detector, fits, isMessage, type Naming, refuseWrongFormat } from "../reading/detect.js";
-import { refuseForeign } from "../reading/foreign.js";
+import { Detector, fits, formatOfRecord, type InputHints, isMessage, refuseWrongFormat } from "../reading/detect.js";
 import { FORMATS } from "../reading/formats.js";
+import { refuseUnsupported } from "../reading/unsupported.js";
 import { label } from "../text.js";
 import { arrayMembers, BrokenArray } from "./array-members.js";
 import { nothingAt, parsePath, pathText } from "./container.js";
@@ -52,13 +52,13 @@ function valueIn({ bytes, number }: Line): unknown {
   return parsed.ok ? parsed.value : tryParse(mendJson(bytes.toString()) ?? "");
 }
 
-function isArrayOfConversations(source: Source, { messagesAt }: Naming): boolean {
+function isArrayOfConversations(source: Source, { messagesAt }: InputHints): boolean {
   if (!/^\uFEFF?\s*\[/.test(sampleOf(source, 0)) || typeof parsePath(messagesAt ?? "")[0] === "number") return false;
   try {
     let members = 0;
     for (const member of arrayMembers(source)) {
       const value = valueIn(member);
-      if (messagesAt === undefined) refuseForeign(value);
+      if (messagesAt === undefined) refuseUnsupported(value);
       if (isMessage(value) || members++ === SAMPLED_MEMBERS) return false;
       if (conversationsIn(value, messagesAt).length > 0) return true;
     }
@@ -69,7 +69,7 @@ function isArrayOfConversations(source: Source, { messagesAt }: Naming): boolean
 }
 
 /** Where a line that is no message holds one. */
-function envelopeOf(record: unknown, { messagesAt }: Naming): Path | undefined {
+function envelopeOf(record: unknown, { messagesAt }: InputHints): Path | undefined {
   if (messagesAt !== undefined)
     return isObject(valueAt(record, parsePath(messagesAt))) ? parsePath(messagesAt) : undefined;
   if (isMessage(record)) return ROOT;
@@ -84,11 +84,11 @@ function envelopeOf(record: unknown, { messagesAt }: Naming): Path | undefined {
   );
 }
 
-export function detectLayout(source: Source, naming: Naming): Layout {
-  if (isArrayOfConversations(source, naming)) return { name: "array" };
-  const { format: forced, messagesAt } = naming;
+export function detectLayout(source: Source, hints: InputHints): Layout {
+  if (isArrayOfConversations(source, hints)) return { name: "array" };
+  const { format: forced, messagesAt } = hints;
   const session = FORMATS.find(({ documentHead }) => documentHead?.test(sampleOf(source, 0)));
-  const detector = new Detector(naming);
+  const detector = new Detector(hints);
   let document: Layout | undefined;
   let [lines, records] = [0, [] as unknown[]];
   let [inner, other, binary]: [Path?, Format?, CtxwinError?] = [];
@@ -99,28 +99,28 @@ export function detectLayout(source: Source, naming: Naming): Layout {
       document = { name: "document", format: session, start: line.start, line: line.number };
       if (value === undefined && looksLikeDocument(source, line)) return document;
     }
-    if (naming.dataset) break;
+    if (hints.dataset) break;
     if (lines > MAX_UNRECOGNISED_LINES && !inner) break;
     if (value === undefined) {
       if (line.bytes.includes(0) || !isUtf8(line.bytes)) binary ??= notUtf8(line.number, line.bytes);
       continue;
     }
     if (records.length === 0) records = [value];
-    if (!inner && messagesAt === undefined) refuseForeign(value);
+    if (!inner && messagesAt === undefined) refuseUnsupported(value);
     if (!inner && conversationsIn(value, messagesAt, forced !== undefined).length > 0)
       return { name: "conversations", format: session };
     // A session's records are never envelopes, even if its first lines hold something that looks like a message.
-    if (messagesAt === undefined && claimant(value)?.isSession) inner = ROOT;
-    inner ??= envelopeOf(value, naming);
+    if (messagesAt === undefined && formatOfRecord(value)?.isSession) inner = ROOT;
+    inner ??= envelopeOf(value, hints);
     const message = valueAt(value, inner ?? ROOT);
-    const format = detector.weigh(message);
+    const format = detector.observe(message);
     if (forced && fits(forced, message) && !detector.isUnsure)
       return { name: "messages", format: forced, inner: inner ?? ROOT };
     if (format && !forced) return { name: "messages", format, inner: inner ?? ROOT };
     other ??= format;
   }
 
-  if (naming.dataset) return { name: "conversations" };
+  if (hints.dataset) return { name: "conversations" };
   if (!document)
     throw new NotATranscriptError("the input is empty. Name a file that holds a transcript, or pipe one in.");
   if (binary !== undefined && !inner) throw binary;

@@ -1,14 +1,14 @@
 import { ensure } from "../collections.js";
 import { CtxwinError } from "../errors.js";
 import type { Format } from "../formats/shared/format.js";
-import { holdsMessage } from "../formats/shared/traffic.js";
+import { holdsMessage } from "../formats/shared/tool-use.js";
 import { linesOf } from "../io/lines.js";
 import type { Progress } from "../io/progress.js";
 import type { Source } from "../io/source.js";
 import { JsonBytes } from "../json/json-bytes.js";
 import { isObject, type Path, valueAt } from "../json/value.js";
 import { exactId } from "../reading/conversation-ids.js";
-import { claimant, isPlainMessage } from "../reading/detect.js";
+import { formatOfRecord, isPlainMessage } from "../reading/detect.js";
 import { OutlineBuilder, type ReadOptions, type Transcript } from "../reading/outline-builder.js";
 import { label } from "../text.js";
 import { invalidLine, rowOf } from "./bad-records.js";
@@ -17,11 +17,11 @@ import type { Layout } from "./layout.js";
 import { notUtf8, parseRecord } from "./parse-record.js";
 
 /** A line of a logger's own, such as a header, among the messages. */
-function isAside(record: unknown, format: Format): boolean {
+function isNonMessage(record: unknown, format: Format): boolean {
   if (format.isSession || !isObject(record) || "role" in record || "content" in record || "parts" in record)
     return false;
   const mayBeItem = format.traits.adjacency === "none" && ("type" in record || "id" in record);
-  return !mayBeItem && !claimant(record) && !holdsMessage(record);
+  return !mayBeItem && !formatOfRecord(record) && !holdsMessage(record);
 }
 
 type MessageLayout = Layout & { name: "messages" };
@@ -37,7 +37,7 @@ async function readGroups(
   const builders = new Map<string, OutlineBuilder>();
   const isRecord = (value: unknown): boolean => {
     const message = valueAt(value, inner);
-    return claimant(message)?.name === format.name || (!format.isSession && isPlainMessage(message));
+    return formatOfRecord(message)?.name === format.name || (!format.isSession && isPlainMessage(message));
   };
   let bytes: Buffer;
   const rawAt = (path: Path): string | undefined => new JsonBytes(bytes).raw(path);
@@ -60,9 +60,9 @@ async function readGroups(
 
     const row = rowOf(line);
     if (!parsed.ok) builder.addDefect(invalidLine(line, parsed.cause, source.size, isRecord), bytes.toString());
-    else if (inner.length > 0 && !isObject(message)) builder.passOver(row, record);
-    else if (isAside(message, format)) {
-      builder.passOver(row, record);
+    else if (inner.length > 0 && !isObject(message)) builder.skip(row, record);
+    else if (isNonMessage(message, format)) {
+      builder.skip(row, record);
       builder.addDefect({ kind: "unknown-message", row, message: "this record is no message" });
     } else builder.add(inner.length > 0 ? Object.assign(row, { inner }) : row, message, record);
     if (progress.isDue(bytes.length)) await progress.pause("reading", line.end / source.size);

@@ -4,7 +4,7 @@ import { containerEnd, containerStart, skipSpace, stringEnd } from "../json/scan
 import { isObject, nestsDeeperThan, tryParse } from "../json/value.js";
 import { MAX_NESTING, MIB } from "../limits.js";
 
-export type Parsed =
+type Parsed =
   | { ok: true; value: unknown }
   /** `isText` is false for JSON in another encoding than UTF-8. */
   | { ok: false; cause: string; isText: boolean };

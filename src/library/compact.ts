@@ -20,7 +20,7 @@ export interface Compacted<Message> {
 }
 
 /** Repairs lone surrogates. A tool that cuts its output inside an emoji would otherwise fail every later request. */
-export async function mendHalfPairs(list: MessageList<unknown>): Promise<Repair | undefined> {
+export async function repairLoneSurrogates(list: MessageList<unknown>): Promise<Repair | undefined> {
   const hasAny = list.transcript.outline.defects.some(({ kind }) => kind === loneSurrogate.name);
   return hasAny ? repair(list, list.context, loneSurrogate.name) : undefined;
 }
@@ -37,7 +37,7 @@ export async function compact<Message>(
   const context = contextOf(resolvePolicy(options), prefix);
   const list = new MessageList(messages, context, { format, backend, tools });
 
-  const mended = await mendHalfPairs(list);
+  const mended = await repairLoneSurrogates(list);
 
   const transcript = list.rendered();
   const { outline, recount } = transcript;

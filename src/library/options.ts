@@ -26,7 +26,7 @@ export interface CompactOptions extends Omit<PolicyOptions, keyof typeof FILE_OP
   tools?: readonly unknown[];
 }
 
-export interface LibrarySettings {
+interface LibrarySettings {
   options: CheckedOptions;
   format: Format | undefined;
   backend: Backend | null;

@@ -3,12 +3,12 @@ import { countLines, escapeRegExp, headOf, plural } from "../text.js";
 // Bounded views of a long text, for a model to read. Each ends in a line that says how to go on.
 
 /** Both count from 1. A column counts UTF-16 units. */
-export interface Position {
+interface Position {
   line: number;
   column: number;
 }
 
-export interface PageRequest {
+interface PageRequest {
   from: Position;
   /** Lines, or matches. */
   limit: number;

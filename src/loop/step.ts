@@ -11,7 +11,7 @@ import {
   type Timing,
 } from "../engine/cut-timing.js";
 import { CtxwinError } from "../errors.js";
-import { mendHalfPairs } from "../library/compact.js";
+import { repairLoneSurrogates } from "../library/compact.js";
 import { type ListOptions, MessageList } from "../library/message-list.js";
 import { joinedBytes, jsonBytes } from "../library/report.js";
 import { evict } from "../passes/evict.js";
@@ -87,7 +87,7 @@ async function appended(previous: Step | undefined, list: MessageList<unknown>, 
   const tally = new Tally();
   if (previous) tally.merge(previous.counts);
   tally.before.bytes = joinedBytes(tally.before.bytes, jsonBytes(added));
-  const mended = await mendHalfPairs(list);
+  const mended = await repairLoneSurrogates(list);
   tally.addInput(list.transcript);
   const offset = previous?.end ?? 0;
   if (mended) tally.addRepair({ ...mended, fixes: mended.fixes.map((fix) => ({ ...fix, line: offset + fix.line })) });

@@ -1,6 +1,6 @@
 import { mediaFilesOf, turnsText } from "../transcript/contents.js";
 import { insertNote, type Proposal } from "../transcript/edits.js";
-import { firstPart, isStanding, type Message, type Outline } from "../transcript/outline.js";
+import { firstPart, isSystemOrContext, type Message, type Outline } from "../transcript/outline.js";
 import type { Part } from "../transcript/parts.js";
 import { spillName } from "../transcript/spill-names.js";
 import { isFoldNote, turnsNote } from "../transcript/stubs.js";
@@ -49,10 +49,10 @@ function originals({ messages }: Outline, source: Outline, removed: ReadonlySet<
   const sourceEnd = source.messages.findIndex(({ parts }) => next && parts.includes(firstPart(next)));
   return source.messages
     .slice(0, sourceEnd < 0 ? undefined : sourceEnd)
-    .filter((message) => !isStanding(message) && message.parts.some((part) => !left.has(part)));
+    .filter((message) => !isSystemOrContext(message) && message.parts.some((part) => !left.has(part)));
 }
 
-export interface TurnCuts {
+interface TurnCuts {
   length: number;
   /** The first `count` cuts with a placeholder file name, for measuring only. */
   trial(count: number): Proposal[];

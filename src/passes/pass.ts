@@ -1,10 +1,10 @@
 import type { Policy } from "../policy/policy.js";
 import type { Proposal, Reason } from "../transcript/edits.js";
 import { type Outline, tokensOf } from "../transcript/outline.js";
-import type { Whereabouts } from "../transcript/stubs.js";
+import type { SpillLocation } from "../transcript/stubs.js";
 import type { CountTokens } from "../transcript/tokens.js";
 
-export interface PassContext extends Whereabouts {
+export interface PassContext extends SpillLocation {
   policy: Policy;
   /** The outline before any pass. */
   source: Outline;

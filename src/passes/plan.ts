@@ -3,12 +3,12 @@ import { applyEdits, type Edit, isReplacement } from "../transcript/edits.js";
 import { bindsThinking, withOpenTurnPinned } from "../transcript/open-turn.js";
 import { firstPart, type Outline } from "../transcript/outline.js";
 import type { Part } from "../transcript/parts.js";
-import { bridge } from "./bridge.js";
 import { cachePoints } from "./cache-points.js";
 import { citations } from "./citations.js";
-import { notices } from "./notices.js";
+import { fillGaps } from "./fill-gaps.js";
 import type { Pass, PassContext } from "./pass.js";
 import { invalidatedReasoning } from "./reasoning.js";
+import { unchangedReads } from "./unchanged-reads.js";
 
 export interface Plan {
   /** Only those that take effect: no part is edited twice. */
@@ -17,7 +17,7 @@ export interface Plan {
 }
 
 /** The passes that follow every plan, to keep the conversation valid after its edits. */
-const MENDING: readonly Pass[] = [notices, invalidatedReasoning, cachePoints, citations, bridge];
+const FOLLOW_UP_PASSES: readonly Pass[] = [unchangedReads, invalidatedReasoning, cachePoints, citations, fillGaps];
 
 function runInOrder(passes: readonly Pass[], start: Outline, context: PassContext): Plan {
   let [outline, edits] = [start, [] as Edit[]];
@@ -30,7 +30,8 @@ function runInOrder(passes: readonly Pass[], start: Outline, context: PassContex
 }
 
 /** The outline after the follow-up passes, so that a pass can measure what would really be written. */
-export const mended = (edited: Outline, context: PassContext): Outline => runInOrder(MENDING, edited, context).outline;
+export const mended = (edited: Outline, context: PassContext): Outline =>
+  runInOrder(FOLLOW_UP_PASSES, edited, context).outline;
 
 /** Leaves out edits that a later one overrode, such as the stub of a result that the window then took. */
 function settle({ edits, outline }: Plan): Edit[] {
@@ -49,7 +50,7 @@ export function runPasses(passes: readonly Pass[], given: PassContext): Plan {
   const context = keepsThinking ? { ...given, source: withOpenTurnPinned(given.source) } : given;
   const order = [
     ...passes.filter(({ runsLast }) => !runsLast),
-    ...MENDING,
+    ...FOLLOW_UP_PASSES,
     ...passes.filter(({ runsLast }) => runsLast),
   ];
   const plan = runInOrder(order, context.source, context);

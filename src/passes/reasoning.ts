@@ -1,6 +1,6 @@
 import { DEFAULT_KEEP_LAST, type Policy } from "../policy/policy.js";
 import { factsOf } from "../tables/models.js";
-import { demandsOn } from "../tables/providers.js";
+import { limitsAt } from "../tables/providers.js";
 import type { Proposal, Reason } from "../transcript/edits.js";
 import { bindsThinking } from "../transcript/open-turn.js";
 import { type Outline, partsOf } from "../transcript/outline.js";
@@ -15,7 +15,7 @@ const removal = (part: Part, reason: Reason): Proposal => ({ op: "remove", parts
 
 /** Whether the model wants the reasoning of every reply back. A history that has calls is sent with tools. */
 export function needsAllReasoning({ addressee, messages }: Outline, { provider }: Policy): boolean {
-  const { replaysReasoning } = (provider ? demandsOn({}, provider) : factsOf(addressee.model)) ?? {};
+  const { replaysReasoning } = (provider ? limitsAt({}, provider) : factsOf(addressee.model)) ?? {};
   if (!replaysReasoning) return false;
   return addressee.hasTools || messages.some(({ parts, note }) => isFoldNote(note ?? "") || parts.some(isCall));
 }
@@ -59,7 +59,7 @@ export const reasoning: Pass = {
  * The signed blocks that an earlier edit would invalidate. Each block's own model counts, since a session may switch
  * back.
  */
-export function boundToPrefix({ addressee, messages }: Outline): Set<Part> {
+function boundToPrefix({ addressee, messages }: Outline): Set<Part> {
   const signed = partsOf(messages, "reasoning").filter(({ binding }) => binding === "signed");
   if (signed.length === 0 || bindsThinking(addressee) !== false) return new Set(signed);
   const binding = [...new Set(signed.map(({ model }) => model))].filter((model) => factsOf(model).bindsThinking);
@@ -93,6 +93,6 @@ function dropInvalidated(outline: Outline, { source }: PassContext): Proposal[] 
 
 export const invalidatedReasoning: Pass = {
   name: reasoning.name,
-  isOn: (policy) => policy.reasoning !== "keep" && !demandsOn({}, policy.provider)?.replaysReasoning,
+  isOn: (policy) => policy.reasoning !== "keep" && !limitsAt({}, policy.provider)?.replaysReasoning,
   run: dropInvalidated,
 };

@@ -1,8 +1,8 @@
 import { memoised, pushTo, sumOf } from "../collections.js";
-import { demandsOn } from "../tables/providers.js";
+import { limitsAt } from "../tables/providers.js";
 import { type InsertEdit, insertNote, type Proposal, type Reason } from "../transcript/edits.js";
 import { openingStep } from "../transcript/open-turn.js";
-import { firstPart, isStanding, lastPart, type Message, type Outline, partsOf } from "../transcript/outline.js";
+import { firstPart, isSystemOrContext, lastPart, type Message, type Outline, partsOf } from "../transcript/outline.js";
 import type { CallPart, Part, ResultPart } from "../transcript/parts.js";
 import { summaryNote, summaryReader } from "../transcript/stubs.js";
 import type { CountTokens } from "../transcript/tokens.js";
@@ -11,7 +11,7 @@ import type { PassContext } from "./pass.js";
 
 // Prune's `remove` mode: a call and its result go together, and one summary stands for each tool.
 
-export interface Removal {
+interface Removal {
   result: ResultPart;
   position: number;
   reason: Reason;
@@ -41,7 +41,7 @@ function callsDuringServerTools(messages: readonly Message[]): CallPart[] {
  */
 function callsBesideOpenProse(outline: Outline): CallPart[] {
   const { messages, traits, addressee } = outline;
-  if (!traits.alternates?.includes("assistant") && demandsOn(addressee)?.alternates !== "all") return [];
+  if (!traits.alternates?.includes("assistant") && limitsAt(addressee)?.alternates !== "all") return [];
   return replyRuns(messages.slice(openingStep(messages))).flatMap((run) =>
     partsOf(run, "text").some(isSubstantial) ? partsOf(run, "call") : [],
   );
@@ -84,7 +84,7 @@ function endOfResults(messages: readonly Message[], position: number): Message {
   for (let index = position + 1; index < messages.length; index++) {
     const message = messages[index] as Message;
     if (message.role === "tool") end = message;
-    else if (!isStanding(message)) break;
+    else if (!isSystemOrContext(message)) break;
   }
   return end;
 }

@@ -21,7 +21,7 @@ export interface Stale {
   essential: Essential | undefined;
 }
 
-export interface Candidate extends Stale {
+interface Candidate extends Stale {
   turn: number;
 }
 

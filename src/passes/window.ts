@@ -1,5 +1,5 @@
 import type { Proposal, Reason } from "../transcript/edits.js";
-import { isPrompt, isStanding, type Message } from "../transcript/outline.js";
+import { isPrompt, isSystemOrContext, type Message } from "../transcript/outline.js";
 import type { CallPart, Part } from "../transcript/parts.js";
 import type { Row } from "../transcript/rows.js";
 import { isFoldNote } from "../transcript/stubs.js";
@@ -7,7 +7,7 @@ import { replyRuns, turnStarts } from "../transcript/turns.js";
 import type { Pass } from "./pass.js";
 import { asOfLastStep } from "./stale.js";
 
-export interface WindowOptions {
+interface WindowOptions {
   maxMessages: number;
   keepFirst?: number;
   keepFirstPrompt?: boolean;
@@ -47,7 +47,7 @@ function lastStepBefore(
 }
 
 function isCounted(message: Message, keepSystem = true): boolean {
-  return message.note === undefined && !(keepSystem && isStanding(message));
+  return message.note === undefined && !(keepSystem && isSystemOrContext(message));
 }
 
 /**
@@ -84,7 +84,7 @@ export function outsideWindow(messages: readonly Message[], options: WindowOptio
   const opening = messages.slice(Math.max(0, start)).find((message) => isCounted(message));
   const kept = new Set<Message | undefined>();
   // The window must open on a prompt. If there is none, keep the note that repair put in its place.
-  const first = before.find((message) => !isStanding(message));
+  const first = before.find((message) => !isSystemOrContext(message));
   if (startOnPrompt && opening && !isPrompt(opening))
     kept.add(before.findLast(isPrompt) ?? (first?.note ? first : undefined));
   if (options.keepFirstPrompt) kept.add(before.find((message) => isPrompt(message) && !echoes.has(message)));
@@ -94,7 +94,9 @@ export function outsideWindow(messages: readonly Message[], options: WindowOptio
     for (const message of group) kept.add(message);
   }
 
-  const outside = before.slice(from).filter((message) => !kept.has(message) && !(keepSystem && isStanding(message)));
+  const outside = before
+    .slice(from)
+    .filter((message) => !kept.has(message) && !(keepSystem && isSystemOrContext(message)));
   // If only notes would go, leave them, since later passes would add them again. Fold notes are the exception.
   return outside.some(({ note }) => note === undefined || isFoldNote(note)) ? outside : [];
 }

@@ -11,7 +11,7 @@ export type PruneMode = (typeof PRUNE_MODES)[number];
 export type ReasoningMode = (typeof REASONING_MODES)[number];
 
 /** A number of tokens, or its short form such as "50k". */
-export type TokenAmount = number | string;
+type TokenAmount = number | string;
 
 export interface ToolRuleOptions {
   keepLast: number;
@@ -75,7 +75,7 @@ export interface PolicyOptions<Amount = TokenAmount> {
 export type CheckedOptions = PolicyOptions<number>;
 
 /** Options for the files that match. */
-export interface Override extends CheckedOptions {
+interface Override extends CheckedOptions {
   files: string[];
   excludedFiles?: string[];
 }

@@ -1,6 +1,6 @@
 import { valueAt } from "../json/value.js";
 import type { Severities } from "../rules/rule.js";
-import { demandsOn } from "../tables/providers.js";
+import { limitsAt } from "../tables/providers.js";
 import { FILESYSTEM_TOOLS } from "../tables/tools.js";
 import type { SizeLimits } from "../transcript/size-limits.js";
 import { OPTIONS } from "./option-table.js";
@@ -160,7 +160,7 @@ export function resolvePolicy(given: CheckedOptions, onlyNamed = false): Policy 
     window: { maxMessages: window?.maxMessages, keepFirst: window?.keepFirst ?? 0 },
     reasoning: reasoning === "trim" ? "drop" : reasoning,
     replaysReasoning: options.provider
-      ? demandsOn({}, options.provider)?.replaysReasoning === true
+      ? limitsAt({}, options.provider)?.replaysReasoning === true
       : reasoning !== "drop",
     step: options.step ?? 1,
     // Characters / 4 undercounts logs by half, which a budget cannot afford.

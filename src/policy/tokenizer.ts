@@ -6,7 +6,7 @@ import { type CountTokens, estimateTokens } from "../transcript/tokens.js";
 import { huggingFace, o200k } from "./lazy-tokenizers.cjs";
 
 export const TOKENIZER_NAMES = ["estimate", "o200k"] as const;
-export type TokenizerName = (typeof TOKENIZER_NAMES)[number];
+type TokenizerName = (typeof TOKENIZER_NAMES)[number];
 /** A name, the path of a Hugging Face `tokenizer.json`, or a function from text to its count. */
 export type Tokenizer = TokenizerName | `${string}.json` | CountTokens;
 

@@ -1,13 +1,13 @@
 import { CtxwinError, NotATranscriptError } from "../errors.js";
 import type { Format } from "../formats/shared/format.js";
-import { signOfConversation } from "../formats/shared/traffic.js";
+import { signOfConversation } from "../formats/shared/tool-use.js";
 import { asObject, isObject, type JsonObject } from "../json/value.js";
 import { label } from "../text.js";
-import { refuseForeign } from "./foreign.js";
 import { FORMAT_NAMES, FORMATS, PLAIN_FORMAT } from "./formats.js";
 import { TextCallEvidence } from "./text-calls.js";
+import { refuseUnsupported } from "./unsupported.js";
 
-export function claimant(record: unknown): Format | undefined {
+export function formatOfRecord(record: unknown): Format | undefined {
   return isObject(record) ? FORMATS.find((format) => format.claims(record)) : undefined;
 }
 
@@ -16,7 +16,7 @@ export function isPlainMessage(record: unknown): boolean {
   return isObject(record) && typeof record.role === "string" && "content" in record;
 }
 
-export const isMessage = (record: unknown): boolean => isPlainMessage(record) || claimant(record) !== undefined;
+export const isMessage = (record: unknown): boolean => isPlainMessage(record) || formatOfRecord(record) !== undefined;
 
 /**
  * A record's keys, for an error message. Keys may be private data, so only those that look like field names are shown.
@@ -27,7 +27,7 @@ export function fieldNames(record: unknown): string {
 }
 
 /** What the user's options say about how to read the input. */
-export interface Naming {
+export interface InputHints {
   format?: Format;
   messagesAt?: string;
   /** It is rows of conversations, even if it has none or only a broken one. */
@@ -44,8 +44,8 @@ export class Detector {
   #proved: Format | undefined;
   readonly #textCalls: TextCallEvidence | undefined;
 
-  constructor(readonly naming: Naming = {}) {
-    if (naming.textCalls !== "off") this.#textCalls = new TextCallEvidence(naming.textCalls === "bare");
+  constructor(readonly hints: InputHints = {}) {
+    if (hints.textCalls !== "off") this.#textCalls = new TextCallEvidence(hints.textCalls === "bare");
   }
 
   get isUnsure(): boolean {
@@ -53,12 +53,12 @@ export class Detector {
   }
 
   /** The format that the record settles, if any. */
-  weigh(record: unknown): Format | undefined {
+  observe(record: unknown): Format | undefined {
     this.#sawMessage ||= isPlainMessage(record);
     this.#first ??= { record };
-    const format = claimant(record);
+    const format = formatOfRecord(record);
     if (!format && !this.#sawMessage) this.#sign ??= signOfConversation(record);
-    const mayBeText = (format?.mayHoldTextCalls ?? !format) && this.#textCalls?.weigh(record);
+    const mayBeText = (format?.mayHoldTextCalls ?? !format) && this.#textCalls?.observe(record);
     if (mayBeText) this.#proved ??= format;
     const settled = mayBeText ? undefined : (this.#proved ?? format);
     if (settled) this.#proved = undefined;
@@ -68,7 +68,7 @@ export class Detector {
   /** The format where no record settled it. */
   verdict(): Format {
     const plain = this.#sawMessage || !this.#first ? PLAIN_FORMAT : undefined;
-    const { format: named } = this.naming;
+    const { format: named } = this.hints;
     if (named && this.#proved && named !== this.#proved && !named.absorbs?.includes(this.#proved.name))
       refuseWrongFormat(named, this.#proved);
     const format = named ?? this.#proved ?? plain;
@@ -89,7 +89,9 @@ export class Detector {
 }
 
 export function fits(format: Format, record: unknown): boolean {
-  return isObject(record) && (format.claims(record) || Boolean(format.absorbs?.includes(claimant(record)?.name ?? "")));
+  return (
+    isObject(record) && (format.claims(record) || Boolean(format.absorbs?.includes(formatOfRecord(record)?.name ?? "")))
+  );
 }
 
 /**
@@ -103,13 +105,13 @@ export function refuseWrongFormat(named: Format, other: Format | undefined): voi
   );
 }
 
-export function detectFormat(records: readonly unknown[], naming: Naming): Format {
-  const { format: named } = naming;
+export function detectFormat(records: readonly unknown[], hints: InputHints): Format {
+  const { format: named } = hints;
   // Only the first record is checked here. `OutlineBuilder` checks a later one if it cannot read it.
-  if (naming.messagesAt === undefined) refuseForeign(records[0]);
-  const detector = new Detector(naming);
+  if (hints.messagesAt === undefined) refuseUnsupported(records[0]);
+  const detector = new Detector(hints);
   for (const record of records) {
-    const format = detector.weigh(record);
+    const format = detector.observe(record);
     if (format && named && !records.some((each) => fits(named, each))) refuseWrongFormat(named, format);
     if (format) return named ?? format;
   }
@@ -120,7 +122,7 @@ export function detectFormat(records: readonly unknown[], naming: Naming): Forma
 /** Refuses a record of another format. Reading on would count its calls as text, and so leave them unchecked. */
 export function refuseConflict(format: Format, record: JsonObject, where: () => string): void {
   if (format.isSession || format.claims(record)) return;
-  const other = claimant(record);
+  const other = formatOfRecord(record);
   if (!other || other.name === format.name || format.absorbs?.includes(other.name)) return;
   throw new CtxwinError(
     `conflicting formats: ${where()} looks like ${other.name}, but other messages look like ${format.name}. Split the file into one for each format.`,

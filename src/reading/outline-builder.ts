@@ -21,13 +21,13 @@ import type { Defect, Mark, Message, Outline } from "../transcript/outline.js";
 import { pairUp } from "../transcript/pairing.js";
 import { placeOf, type Row } from "../transcript/rows.js";
 import { ConversationIds } from "./conversation-ids.js";
-import { type Naming, refuseConflict } from "./detect.js";
-import { foreignError } from "./foreign.js";
-import { UnreadTraffic } from "./unread-traffic.js";
+import { type InputHints, refuseConflict } from "./detect.js";
+import { UnreadToolUse } from "./unread-tool-use.js";
+import { unsupportedError } from "./unsupported.js";
 
 const UNREAD_KINDS: readonly Defect["kind"][] = ["invalid-json", "malformed-message", "unknown-message"];
 
-export interface ReadOptions extends Naming {
+export interface ReadOptions extends InputHints {
   measuring: MeasureOptions;
   groupBy?: string;
   /** Set where a file is read. A session's name holds its id. */
@@ -64,13 +64,13 @@ export class OutlineBuilder {
   readonly parts: PartReader;
   readonly ids = new ConversationIds();
   readonly #reader: Reader;
-  readonly #unread: UnreadTraffic;
+  readonly #unread: UnreadToolUse;
   readonly #rows: Row[] = [];
   readonly #malformed = { call: 0, result: 0 };
   /** The first line, where it does not parse. */
   #torn = "";
   /** The error that names a malformed record's real format. It is thrown if most records turn out to be malformed. */
-  #foreign: CtxwinError | undefined;
+  #unsupported: CtxwinError | undefined;
 
   constructor(
     readonly format: Format,
@@ -78,7 +78,7 @@ export class OutlineBuilder {
   ) {
     this.parts = new PartReader(options.measuring);
     this.#reader = format.reader(this.parts);
-    this.#unread = new UnreadTraffic(format, options, this.parts.seen);
+    this.#unread = new UnreadToolUse(format, options, this.parts.seen);
   }
 
   /** For a conversation inside one record. With `continued`, its earlier messages are held by the provider. */
@@ -91,32 +91,34 @@ export class OutlineBuilder {
   add(row: Row, record: unknown, envelope: unknown = record): void {
     this.#addRow(row);
     const { seen } = this.parts;
-    const traffic = seen.call + seen.result;
+    const seenBefore = seen.call + seen.result;
     try {
       if (!isObject(record)) throw new Malformed("it is not a JSON object");
       if (!this.options.format) refuseConflict(this.format, record, () => placeOf(row));
       this.#reader.add(row, record);
       if (row.use === "sent" && this.options.groupBy === undefined) this.ids.see(row, record, envelope);
-      if (seen.call + seen.result === traffic) this.#unread.seeBeside(row, record, envelope);
+      if (seen.call + seen.result === seenBefore) this.#unread.searchBesideMessage(row, record, envelope);
     } catch (error) {
       if (error instanceof Unread)
-        throw foreignError([envelope, record]) ?? this.#refusal(`its messages hold ${error.message} (${placeOf(row)})`);
+        throw (
+          unsupportedError([envelope, record]) ?? this.#refusal(`its messages hold ${error.message} (${placeOf(row)})`)
+        );
       if (!(error instanceof Malformed)) throw error;
       if (error.part) this.#malformed[error.part]++;
-      this.#foreign ??= foreignError([envelope, record]);
-      this.#unread.seeMalformed(row, record);
+      this.#unsupported ??= unsupportedError([envelope, record]);
+      this.#unread.searchMalformed(row, record);
       this.parts.defect("malformed-message", row, `not a valid ${this.format.name} message: ${error.message}`);
     }
   }
 
   /** For a line or member among the messages that holds none. */
-  passOver(row: Row, record: unknown): void {
-    this.#unread.seeRecord(row, record, this.#rows.length);
+  skip(row: Row, record: unknown): void {
+    this.#unread.searchRecord(row, record, this.#rows.length);
   }
 
   /** For the value in which the conversation's `lists` lie. Call it after their messages have been added. */
-  passOverRest(row: Row, value: unknown, lists: readonly unknown[]): void {
-    this.#unread.seeRest(row, value, lists);
+  skipRest(row: Row, value: unknown, lists: readonly unknown[]): void {
+    this.#unread.searchBesideLists(row, value, lists);
   }
 
   #refusal(what: string, remedy = "Convert it first."): CtxwinError {
@@ -130,7 +132,7 @@ export class OutlineBuilder {
     const what = `${placeOf(unread.row)} holds ${unread.what} in a shape that ctxwin cannot read`;
     const canBeNamed = !this.format.isSession && this.options.fileName !== undefined && unread.isOutside;
     throw (
-      unread.foreign ??
+      unread.unsupported ??
       this.#refusal(
         what,
         canBeNamed ? "Convert it first, or read the messages alone with --messages-at PATH." : undefined,
@@ -160,7 +162,7 @@ export class OutlineBuilder {
     if (example && (isMost || failing)) {
       const which = isMost ? "records" : `tool ${failing}s`;
       throw (
-        this.#foreign ?? this.#refusal(`most ${which} cannot be read (${placeOf(example.row)}: ${example.message})`)
+        this.#unsupported ?? this.#refusal(`most ${which} cannot be read (${placeOf(example.row)}: ${example.message})`)
       );
     }
   }

@@ -1,11 +1,11 @@
 import { ensure } from "../collections.js";
-import { targetOf } from "../formats/shared/descriptions.js";
+import { targetOf } from "../formats/shared/call-targets.js";
 import type { Dialect, Format, Reader } from "../formats/shared/format.js";
 import { messageFormat } from "../formats/shared/format.js";
 import { plainText, textPayload } from "../formats/shared/media.js";
 import { asIs } from "../formats/shared/messages.js";
 import type { PartReader } from "../formats/shared/part-reader.js";
-import { trafficIn, trafficMark } from "../formats/shared/traffic.js";
+import { toolUseIn, toolUseSign } from "../formats/shared/tool-use.js";
 import { asArray, asObject, asString, isObject, type JsonObject, valueAt } from "../json/value.js";
 import type { CallLocator, Framed, Locator, ResultLocator } from "../transcript/locators.js";
 import type { CallPart, ResultPart } from "../transcript/parts.js";
@@ -23,7 +23,7 @@ import {
 // Reads calls that are written as text, and the messages that answer them, as pairs. When in doubt, a message is a person's.
 
 /** Tools that end the turn or ask a question. The message after such a call is a person's. */
-const LAST_WORDS = /^(?:finish|submit|attempt_completion|ask_|message_user|plan_mode)/;
+const TURN_ENDING_TOOLS = /^(?:finish|submit|attempt_completion|ask_|message_user|plan_mode)/;
 const PERSON_INSIDE = /<(?:feedback|answer|user_message)>/;
 const PERSON_AFTER = /<\/tool_response>\s*(?!<tool_response>)\S/;
 /** Messages that only look like results are read as such if there are this many for each user message that does not. */
@@ -45,15 +45,15 @@ function textsOf({ content, value }: JsonObject): string[] {
 
 const hasNativeCalls = (message: JsonObject): boolean =>
   message.from === "function_call" ||
-  (message.tool_call_id ?? trafficIn(message)) != null ||
-  asArray(message.content).some((block) => isObject(block) && trafficMark(block));
+  (message.tool_call_id ?? toolUseIn(message)) != null ||
+  asArray(message.content).some((block) => isObject(block) && toolUseSign(block));
 
 /** How surely a message is the result of the call in the reply before it. */
 function certainty({ style, tool }: WrittenCall, reply: JsonObject, next: JsonObject): "sure" | "likely" | undefined {
   const [speaker, [text]] = [speakerOf(next), textsOf(next)];
   if (text === undefined || speaker === "assistant" || speaker === "system") return undefined;
   if (speaker === "tool" || style.sure.test(text) || isMarked(reply, next)) return "sure";
-  return style.likely?.test(text) && !LAST_WORDS.test(tool) ? "likely" : undefined;
+  return style.likely?.test(text) && !TURN_ENDING_TOOLS.test(tool) ? "likely" : undefined;
 }
 
 /** Gathers evidence of calls written as text, before the conversation is read. */
@@ -74,7 +74,7 @@ export class TextCallEvidence {
   }
 
   /** False once the conversation has shown calls of the format's own. */
-  weigh(record: unknown): boolean {
+  observe(record: unknown): boolean {
     const message = asObject(record);
     this.#isNative ||= hasNativeCalls(message);
     if (this.#isNative) return false;
@@ -102,9 +102,9 @@ export class TextCallEvidence {
   reading(format: Format): Format | undefined {
     const { sure, likely, other } = this.#counts;
     // Where results come wrapped, a message without the wrapper is a person's.
-    const trustsLooks = sure === 0 && likely > 0 && other <= Math.max(1, likely / LIKELY_PER_OTHER);
-    if (this.#isNative || !this.#style || (sure === 0 && !trustsLooks)) return undefined;
-    const trusts = (style: Style): boolean => trustsLooks && (this.takesBare || !style.mayBeBare);
+    const acceptsLikely = sure === 0 && likely > 0 && other <= Math.max(1, likely / LIKELY_PER_OTHER);
+    if (this.#isNative || !this.#style || (sure === 0 && !acceptsLikely)) return undefined;
+    const trusts = (style: Style): boolean => acceptsLikely && (this.takesBare || !style.mayBeBare);
     if (sure === 0 && !trusts(this.#style)) return { ...format, bareResults: true };
     const reader = (parts: PartReader): Reader =>
       messageFormat({ ...format, dialect: textDialect(format.dialect, trusts) }).reader(parts);
@@ -122,7 +122,7 @@ function withoutCall(text: string): string {
   return text.slice(0, start) + (text.slice(start, end).match(BETWEEN_CALLS)?.join("") ?? "") + text.slice(end);
 }
 
-function textDialect(base: Dialect, trustsLooks: (style: Style) => boolean): Dialect {
+function textDialect(base: Dialect, acceptsLikely: (style: Style) => boolean): Dialect {
   let open: { written: WrittenCall; reply: JsonObject; call: CallPart; result?: ResultPart } | undefined;
 
   const readCall = (reply: JsonObject, parts: PartReader, text: string, locator: Locator, index: number): boolean => {
@@ -188,7 +188,8 @@ function textDialect(base: Dialect, trustsLooks: (style: Style) => boolean): Dia
   const read: Dialect["read"] = (message, parts) => {
     const speaker = speakerOf(message);
     const verdict = open && (!open.result || speaker === "tool") && certainty(open.written, open.reply, message);
-    let wanted = verdict === "sure" || (verdict === "likely" && open !== undefined && trustsLooks(open.written.style));
+    let wanted =
+      verdict === "sure" || (verdict === "likely" && open !== undefined && acceptsLikely(open.written.style));
     if (!wanted) open = undefined;
     const texts = textsOf(message);
     parts.interpret = (text, locator, index) => {

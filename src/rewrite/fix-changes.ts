@@ -4,14 +4,14 @@ import { asString, isObject, type Path, ROOT, textOf, tryParse } from "../json/v
 import { inputPath } from "../transcript/inputs.js";
 import type { CallLocator, ResultLocator } from "../transcript/locators.js";
 import { type Medium, type Place, pathOf } from "../transcript/parts.js";
-import { retext } from "./part-changes.js";
+import { rewriteJsonText } from "./part-changes.js";
 
 // The changes for the fixes that amend a part where it is.
 
 const NAME_KEYS = ["name", "toolName", "tool_name", "tool", "function", "function_name"];
 
 /** A call or result names its tool beside its id or its input, if at all. */
-export function retoolChanges(
+export function toolNameChanges(
   place: Place<CallLocator | ResultLocator>,
   old: string,
   name: string,
@@ -54,5 +54,5 @@ function mendedStrings(value: unknown, path: Path): Change[] {
 }
 
 export function mendTextChanges(view: RecordView): Change[] {
-  return view.holdsObjects ? mendedStrings(view.get(ROOT), ROOT) : retext(ROOT, view, mendSurrogates);
+  return view.holdsObjects ? mendedStrings(view.get(ROOT), ROOT) : rewriteJsonText(ROOT, view, mendSurrogates);
 }

@@ -13,7 +13,7 @@ import { type Spiller, spilled } from "./spills.js";
 
 export type Side = InsertEdit["side"];
 
-export type NewMessage =
+type NewMessage =
   /** A row that goes to another place as it is, envelope and all. */
   | { kind: "moved"; from: Row }
   /** In a session a moved result needs a new place in the chain, and keeps the other fields of its `formerRow`. */

@@ -19,7 +19,7 @@ function inputsChanges(place: Place<CallLocator>, paths: readonly Path[], pointe
 }
 
 /** Rewrites the JSON text of a value, which leaves the rest of its bytes as they are. */
-export function retext(path: Path, view: RecordView, rewrite: (json: string) => string): Change[] {
+export function rewriteJsonText(path: Path, view: RecordView, rewrite: (json: string) => string): Change[] {
   const json = view.raw(path);
   return json === undefined ? [] : [set(path, new RawJson(rewrite(json)))];
 }
@@ -40,7 +40,7 @@ function contentChanges(edit: Replacement, place: Place, text: string, view: Rec
   if (edit.op === "excerpt") return [proseAt(place, view) ?? []].flat().map(({ path }) => set(path, text));
   const { kind } = edit.part;
   const path = kind === "call" ? inputPath(call) : kind === "result" ? contentPath(result) : pathOf(place);
-  return retext(path, seenFrom(place, view), (json) => repointed(json, edit.moves));
+  return rewriteJsonText(path, seenFrom(place, view), (json) => repointed(json, edit.moves));
 }
 
 /**

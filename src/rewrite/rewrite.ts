@@ -10,7 +10,7 @@ import type { CallLocator, CopyLocator, ResultLocator } from "../transcript/loca
 import { type CallPart, copyIn, type Part, type Place, pathOf, placesOf } from "../transcript/parts.js";
 import { pathTo, type Row } from "../transcript/rows.js";
 import { inEnvelope, inGroup, verbatim, withOwnFields } from "./envelopes.js";
-import { mendTextChanges, relabelChanges, retoolChanges, wrapInputChanges } from "./fix-changes.js";
+import { mendTextChanges, relabelChanges, toolNameChanges, wrapInputChanges } from "./fix-changes.js";
 import { Insertions, type Side } from "./insertions.js";
 import { emptyCopyChanges, removalChanges, replacementChanges } from "./part-changes.js";
 import { type Spiller, spilled } from "./spills.js";
@@ -94,7 +94,7 @@ export class Rewrite {
       this.#make(edit.row, () => ["value" in edit ? set(edit.path, edit.value) : remove(edit.path)]);
     else if (edit.op === "retool") {
       for (const place of pairPlaces(edit.part))
-        this.#make(place.row, (view) => retoolChanges(place, edit.part.tool, edit.name, view));
+        this.#make(place.row, (view) => toolNameChanges(place, edit.part.tool, edit.name, view));
     } else if (edit.op === "wrap-input") {
       for (const place of placesOf(edit.part)) this.#make(place.row, (view) => wrapInputChanges(place, view));
     } else if (edit.op === "relabel") this.#make(edit.part.row, (view) => relabelChanges(edit.medium, view));

@@ -13,7 +13,7 @@ function markInterrupted(call: CallPart, { placement, count }: RuleContext): Pro
 
 export const unansweredCall: Rule = {
   name: "unanswered-call",
-  severity: ({ heals }) => (heals?.includes("unanswered-call") ? "warning" : "error"),
+  severity: ({ fixesOnLoad }) => (fixesOnLoad?.includes("unanswered-call") ? "warning" : "error"),
   check: (_, context) =>
     context
       .placement()
@@ -40,12 +40,12 @@ export const pendingCall: Rule = {
 export const invalidArguments: Rule = {
   name: "invalid-arguments",
   severity: (_, provider) => (provider ? "error" : "warning"),
-  check: ({ messages }, { demands }) =>
+  check: ({ messages }, { limits }) =>
     partsOf(messages, "call")
       .filter(
         (call) =>
           call.invalidArguments ||
-          (call.looseInput && !call.server && (call.locator.encoding === "json" || demands?.objectInputs)),
+          (call.looseInput && !call.server && (call.locator.encoding === "json" || limits?.objectInputs)),
       )
       .map((call) => {
         const fault = `the arguments of ${callLabel(call)} are not ${call.invalidArguments ? "valid JSON" : "an object"}`;

@@ -1,4 +1,4 @@
-import { demandsOn } from "../tables/providers.js";
+import { limitsAt } from "../tables/providers.js";
 import { inClientTokens } from "../transcript/client-scale.js";
 import type { Outline } from "../transcript/outline.js";
 import { placeOf } from "../transcript/rows.js";
@@ -33,11 +33,11 @@ function canApply({ row, fix }: Problem): boolean {
 export function findProblems(
   outline: Outline,
   severities: Severities,
-  given: Omit<RuleContext, "placement" | "demands">,
+  given: Omit<RuleContext, "placement" | "limits">,
 ): RuledProblem[] {
   let placement: Placement | undefined;
   const context: RuleContext = Object.assign(
-    { demands: demandsOn(outline.addressee, given.provider), placement: () => (placement ??= placeResults(outline)) },
+    { limits: limitsAt(outline.addressee, given.provider), placement: () => (placement ??= placeResults(outline)) },
     given,
   );
   const problems: RuledProblem[] = [];

@@ -37,7 +37,7 @@ export const brokenChain: Rule = defectRule("broken-chain", "warning", ({ row })
 
 export const loneSurrogate: Rule = defectRule(
   "lone-surrogate",
-  ({ heals }) => (heals?.includes("lone-surrogate") ? "warning" : "error"),
+  ({ fixesOnLoad }) => (fixesOnLoad?.includes("lone-surrogate") ? "warning" : "error"),
   ({ row }) => ({ actions: [{ op: "mend-text", row }], summary: "replaced it with U+FFFD" }),
 );
 

@@ -5,7 +5,7 @@ export const emptyContent: Rule = {
   name: "empty-content",
   severity: "warning",
   check({ messages, traits }, { count }) {
-    const allowsWhitespace = traits.heals?.includes("whitespace-reply");
+    const allowsWhitespace = traits.fixesOnLoad?.includes("whitespace-reply");
     const problems: Problem[] = [];
     for (const { parts, role } of messages) {
       for (const part of parts) {

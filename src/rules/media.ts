@@ -10,23 +10,23 @@ import { type Problem, providerRule, type Rule, type RuleContext } from "./rule.
 // Rules for images and documents that a provider would refuse in every later request. Repair moves out as few as it
 // can, oldest first.
 
-interface Held {
+interface PartMedium {
   part: Part;
   medium: Medium;
 }
 
 const NO_LIMIT = Number.POSITIVE_INFINITY;
 
-const heldIn = (parts: readonly Part[]): Held[] =>
+const mediaIn = (parts: readonly Part[]): PartMedium[] =>
   parts.flatMap((part) => part.media?.map((medium) => ({ part, medium })) ?? []);
-const allMedia = memoised((messages: readonly Message[]): Held[] => {
-  const held: Held[] = [];
-  for (const { parts } of messages) for (const part of parts) if (part.media) held.push(...heldIn([part]));
+const allMedia = memoised((messages: readonly Message[]): PartMedium[] => {
+  const held: PartMedium[] = [];
+  for (const { parts } of messages) for (const part of parts) if (part.media) held.push(...mediaIn([part]));
   return held;
 });
 
-const sideOf = ({ medium: { width = 0, height = 0 } }: Held): number => Math.max(width, height);
-const isImage = ({ medium }: Held): boolean => medium.kind === "image";
+const sideOf = ({ medium: { width = 0, height = 0 } }: PartMedium): number => Math.max(width, height);
+const isImage = ({ medium }: PartMedium): boolean => medium.kind === "image";
 const megabytes = (bytes: number): string => `${(bytes / 1e6).toFixed(1)} MB`;
 
 function describe({ kind, width, height, pages }: Medium): string {
@@ -35,7 +35,7 @@ function describe({ kind, width, height, pages }: Medium): string {
 }
 
 /** The fix that moves these media to the store. */
-function moving(held: readonly Held[], { pointTo, count }: RuleContext): Problem["fix"] {
+function moving(held: readonly PartMedium[], { pointTo, count }: RuleContext): Problem["fix"] {
   const wholly = new Set<Part>();
   const actions = held.flatMap(({ part, medium }): Action[] => {
     const { text: pointer = "", isStored } = pointTo?.(medium.file ?? "") ?? {};
@@ -63,20 +63,24 @@ function moving(held: readonly Held[], { pointTo, count }: RuleContext): Problem
   return { actions, summary: held.length === 1 ? "moved it out" : `moved ${held.length} of them out` };
 }
 
-function problemWith(held: readonly Held[], message: string, context: RuleContext): Problem[] {
+function problemWith(held: readonly PartMedium[], message: string, context: RuleContext): Problem[] {
   return held[0] ? [{ row: held[0].part.row, message, fix: moving(held, context) }] : [];
 }
 
 /** The fewest media, oldest first, that free `excess`. Smaller ones stay where a later one frees enough without them. */
-function oldestFreeing(held: readonly Held[], excess: number, weigh: (each: Held) => number): Held[] {
+function oldestFreeing(
+  held: readonly PartMedium[],
+  excess: number,
+  sizeOf: (each: PartMedium) => number,
+): PartMedium[] {
   let [freed, count] = [0, 0];
-  while (freed < excess && count < held.length) freed += weigh(held[count++] as Held);
+  while (freed < excess && count < held.length) freed += sizeOf(held[count++] as PartMedium);
   const needed = held
     .slice(0, count)
     .reverse()
     .filter((each) => {
-      const mayStay = freed - weigh(each) >= excess;
-      if (mayStay) freed -= weigh(each);
+      const mayStay = freed - sizeOf(each) >= excess;
+      if (mayStay) freed -= sizeOf(each);
       return !mayStay;
     });
   return needed.reverse();
@@ -114,8 +118,8 @@ export const mediaType: Rule = providerRule("media-type", ({ messages }, { image
   }),
 );
 
-export const mediaSize: Rule = providerRule("media-size", ({ messages }, demands, context) => {
-  const { imageChars = NO_LIMIT, documentChars = NO_LIMIT, imageSide = NO_LIMIT, title, qualify } = demands;
+export const mediaSize: Rule = providerRule("media-size", ({ messages }, limits, context) => {
+  const { imageChars = NO_LIMIT, documentChars = NO_LIMIT, imageSide = NO_LIMIT, title, qualify } = limits;
   return allMedia(messages).flatMap((held) => {
     const { kind, chars } = held.medium;
     const most = { image: imageChars, document: documentChars, other: NO_LIMIT }[kind];
@@ -141,7 +145,7 @@ function overPerMessage(
 ): Problem[] {
   return messages.flatMap(({ parts }) =>
     (["image", "document"] as const).flatMap((kind) => {
-      const held = heldIn(parts).filter(({ medium }) => medium.kind === kind);
+      const held = mediaIn(parts).filter(({ medium }) => medium.kind === kind);
       return problemWith(
         held.slice(0, -most[kind]),
         `a message has ${plural(held.length, kind)}, and ${title} takes ${most[kind]}`,
@@ -151,11 +155,11 @@ function overPerMessage(
   );
 }
 
-export const mediaCount: Rule = providerRule("media-count", (outline, demands, context) => {
-  const { mediaPerRequest = NO_LIMIT, mediaPerMessage, manyImages, title, qualify } = demands;
+export const mediaCount: Rule = providerRule("media-count", (outline, limits, context) => {
+  const { mediaPerRequest = NO_LIMIT, mediaPerMessage, manyImages, title, qualify } = limits;
   const held = allMedia(outline.messages);
   if (held.length === 0) return [];
-  const pagesOf = (each: Held): number => each.medium.pages ?? Number(isImage(each));
+  const pagesOf = (each: PartMedium): number => each.medium.pages ?? Number(isImage(each));
   const found = sumOf(held, pagesOf);
   if (found > mediaPerRequest) {
     const message = `the request has ${found} images and PDF pages, and ${title} takes ${mediaPerRequest}${qualify("mediaPerRequest")}`;
@@ -177,17 +181,17 @@ export const requestSize: Rule = providerRule(
   "request-size",
   (outline, { requestBytes = NO_LIMIT, title }, context) => {
     const held = allMedia(outline.messages);
-    const weigh = ({ medium }: Held): number => medium.chars;
+    const sizeOf = ({ medium }: PartMedium): number => medium.chars;
     const text =
       CHARS_PER_TOKEN *
       (totalTokens(outline) -
         sumOf(new Set(held.map(({ part }) => part)), (part) => (part.kind === "media" ? part.tokens : 0)));
-    const bytes = text + sumOf(held, weigh);
+    const bytes = text + sumOf(held, sizeOf);
     const row = outline.rows[0];
     if (bytes <= requestBytes || !row) return [];
     const message = `the request has about ${megabytes(bytes)}, and ${title} takes ${megabytes(requestBytes)}`;
     if (text > requestBytes)
       return [{ row, message: `${message}. Most is text, which "ctxwin compact --budget" cuts` }];
-    return problemWith(oldestFreeing(held, bytes - requestBytes, weigh), message, context);
+    return problemWith(oldestFreeing(held, bytes - requestBytes, sizeOf), message, context);
   },
 );

@@ -1,6 +1,14 @@
 import { identifier } from "../text.js";
 import { type Action, insertNote, newPart } from "../transcript/edits.js";
-import { firstPart, isPrompt, isStanding, lastPart, type Mark, type Outline, partsOf } from "../transcript/outline.js";
+import {
+  firstPart,
+  isPrompt,
+  isSystemOrContext,
+  lastPart,
+  type Mark,
+  type Outline,
+  partsOf,
+} from "../transcript/outline.js";
 import type { CallPart, ResultPart } from "../transcript/parts.js";
 import type { Row } from "../transcript/rows.js";
 import { NO_TURN } from "../transcript/stubs.js";
@@ -54,7 +62,7 @@ export const splitResults: Rule = providerRule("split-results", ({ messages }, {
 
 export const roleOrder: Rule = providerRule("role-order", ({ messages }, { alternates, title }, { count }) =>
   (alternates ? messages : [])
-    .filter((message) => !isStanding(message))
+    .filter((message) => !isSystemOrContext(message))
     .flatMap((message, index, spoken): Problem[] => {
       const next = spoken[index + 1];
       if (!next || !breaksOrder(message, next, alternates)) return [];

@@ -1,5 +1,5 @@
 import { type Action, newPart } from "../transcript/edits.js";
-import { isStanding, lastPart, type Outline } from "../transcript/outline.js";
+import { isSystemOrContext, lastPart, type Outline } from "../transcript/outline.js";
 import type { CallPart, Part, ResultPart } from "../transcript/parts.js";
 
 // Where results stand relative to their calls, which several rules ask.
@@ -40,7 +40,7 @@ export function placeResults({ messages, traits: { adjacency } }: Outline): Plac
         step = { tail: lastPart(message), open: true, followed: false, passed: false };
       }
     } else if (step) {
-      step.followed ||= !isStanding(message);
+      step.followed ||= !isSystemOrContext(message);
       step.passed ||= message.role === "user";
       if (message.role !== "tool" && demandsNext) step.open = false;
     }

@@ -1,4 +1,4 @@
-import type { Demands, ProviderName } from "../tables/providers.js";
+import type { ProviderLimits, ProviderName } from "../tables/providers.js";
 import { identifier } from "../text.js";
 import type { ClientScale } from "../transcript/client-scale.js";
 import type { Action } from "../transcript/edits.js";
@@ -15,7 +15,7 @@ export interface RuleContext {
   budgetScale?: ClientScale;
   /** The provider that the user named. `limits` are that provider's, or else those of the one that the file implies. */
   provider: ProviderName | undefined;
-  demands: Demands | undefined;
+  limits: ProviderLimits | undefined;
   /** The pointer to a spill file, where a fix may write one. */
   pointTo?(file: string): { text: string; isStored: boolean };
   spillExists(pointer: string): boolean;
@@ -54,13 +54,13 @@ export function problemAt(part: CallPart | ResultPart, message: string, fix?: Pr
 /** A rule that reads the table of providers. Its findings are errors only where the user has named the provider. */
 export function providerRule(
   name: string,
-  check: (outline: Outline, demands: Demands, context: RuleContext) => Problem[],
+  check: (outline: Outline, limits: ProviderLimits, context: RuleContext) => Problem[],
 ): Rule {
   return {
     name,
     severity: (_, provider) => (provider ? "error" : "warning"),
     check: (outline, context) =>
-      context.demands && !outline.traits.mends?.includes(name) ? check(outline, context.demands, context) : [],
+      context.limits && !outline.traits.fixesOnSend?.includes(name) ? check(outline, context.limits, context) : [],
   };
 }
 

@@ -26,8 +26,8 @@ export const foreignReasoning: Rule = providerRule("foreign-reasoning", ({ messa
     ),
 );
 
-export const unsignedCall: Rule = providerRule("unsigned-call", ({ messages, addressee }, demands, { provider }) => {
-  const { callSignature: value, title, qualify } = demands;
+export const unsignedCall: Rule = providerRule("unsigned-call", ({ messages, addressee }, limits, { provider }) => {
+  const { callSignature: value, title, qualify } = limits;
   // If the model is unknown and no call is signed, assume an older model that needs no signatures.
   const signs = provider ?? addressee.model ?? partsOf(messages, "call").some(({ stays }) => stays === "with-siblings");
   if (!value || !signs) return [];

@@ -38,7 +38,7 @@ export type NoRun =
   /** The file starts with this run's output, but may be another file that starts alike. */
   | { kind: "lookalike"; run: Run };
 
-export type RunSearch = { kind: "found"; run: Run } | NoRun;
+type RunSearch = { kind: "found"; run: Run } | NoRun;
 
 export const startsWith = (source: Source, { bytes, sha256 }: Fingerprint): boolean =>
   bytes <= source.size && sha256Of(source, bytes) === sha256;

@@ -7,7 +7,7 @@ import { isGone, realTarget, statOf } from "../io/paths.js";
 import { Progress } from "../io/progress.js";
 import { CHUNK_BYTES, type Source, sliceOf } from "../io/source.js";
 import { TEMP_PREFIX } from "../io/staged-file.js";
-import { runTool } from "../io/tools.js";
+import { runTool } from "../io/system-tools.js";
 import { detached } from "../text.js";
 import { SPILL_NAME } from "../transcript/spill-names.js";
 import { isStore } from "./locate.js";

@@ -6,7 +6,7 @@ import { STDOUT } from "../io/output.js";
 import { type Source, sliceOf } from "../io/source.js";
 import { Spool } from "../io/spool.js";
 import { findRun, type Lookup, leftMark, type NoRun } from "./find-run.js";
-import { findPieces, type Piece } from "./joined-pieces.js";
+import { findJoinedOutputs, type JoinedOutput } from "./joined-outputs.js";
 import { hasOwnText } from "./own-text.js";
 import type { Run } from "./undo-index.js";
 import { undo } from "./undo-reader.js";
@@ -40,17 +40,17 @@ export interface Earlier {
 }
 
 /** The outputs that the file is made of. Usually that is one, at its start. */
-async function piecesIn(lookup: Lookup): Promise<[Piece, ...Piece[]] | NoRun> {
+async function outputsIn(lookup: Lookup): Promise<[JoinedOutput, ...JoinedOutput[]] | NoRun> {
   const { source, progress } = lookup;
   const search = await findRun(lookup);
   if (search.kind === "found") {
     const { output } = search.run;
     const mayBeJoined = output.path === STDOUT && output.bytes < source.size;
-    return [{ start: 0, run: search.run }, ...(mayBeJoined ? await findPieces(lookup, output.bytes) : [])];
+    return [{ start: 0, run: search.run }, ...(mayBeJoined ? await findJoinedOutputs(lookup, output.bytes) : [])];
   }
   const mayBeJoined =
     search.kind === "lookalike" ? search.run.output.path === STDOUT : search.kind === "no-record" && hasOwnText(source);
-  const [first, ...rest] = mayBeJoined ? await findPieces(lookup, 0) : [];
+  const [first, ...rest] = mayBeJoined ? await findJoinedOutputs(lookup, 0) : [];
   // A single match without a stub or note of its own may be a coincidence.
   const isJoined = first && (rest.length > 0 || (await leftMark(first.run, sliceOf(source, first.start), progress)));
   return isJoined ? [first, ...rest] : search;
@@ -68,8 +68,8 @@ function joiner(spool: Spool): (next: Source) => void {
   };
 }
 
-async function undoPieces(pieces: readonly Piece[], { source, progress }: Lookup): Promise<Source> {
-  const [first] = pieces;
+async function undoOutputs(outputs: readonly JoinedOutput[], { source, progress }: Lookup): Promise<Source> {
+  const [first] = outputs;
   if (first?.run.output.bytes === source.size)
     return (await undo(first.run.record, source, progress)).restored.source();
   const spool = new Spool();
@@ -84,7 +84,7 @@ async function undoPieces(pieces: readonly Piece[], { source, progress }: Lookup
   };
   try {
     let at = 0;
-    for (const { start, run } of pieces) {
+    for (const { start, run } of outputs) {
       keep(at, start);
       const { restored } = await undo(run.record, sliceOf(source, start), progress);
       append(restored.source());
@@ -101,13 +101,13 @@ async function undoPieces(pieces: readonly Piece[], { source, progress }: Lookup
 
 /** Undoes the newest record of a file, or says why there is none. Every input is checked against its hash. */
 export async function undoRecord(lookup: Lookup): Promise<Undone | NoRun> {
-  const pieces = await piecesIn(lookup);
-  if (!Array.isArray(pieces)) return pieces;
-  const [{ run }] = pieces;
-  const last = pieces.at(-1) ?? pieces[0];
+  const outputs = await outputsIn(lookup);
+  if (!Array.isArray(outputs)) return outputs;
+  const [{ run }] = outputs;
+  const last = outputs.at(-1) ?? outputs[0];
   const compacted = sliceOf(lookup.source, 0, last.start + last.run.output.bytes);
   const tailBytes = lookup.source.size - compacted.size;
-  const source = await undoPieces(pieces, lookup);
+  const source = await undoOutputs(outputs, lookup);
   const previous = { ...lookup, source, path: run.input.path, used: new Set([...(lookup.used ?? []), run.record]) };
   const [grown, forkId] = [tailBytes > 0, run.sessionId];
   return { kind: "undone", run, source, compacted, tailBytes, grown, forkId, previous, close: source.close };

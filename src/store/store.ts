@@ -19,7 +19,7 @@ const CLI_REMEDY = "Name a folder that can be written with --spill-dir, or keep 
 const MORE_DIGITS = 4;
 const MAX_DIGITS = 64;
 
-export interface StoreOptions {
+interface StoreOptions {
   mode: number;
   /** Counts what would be written, and writes nothing. */
   dryRun?: boolean;

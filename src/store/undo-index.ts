@@ -12,8 +12,8 @@ import { listRecords, shortHash, type UndoSummary, withRecord } from "./undo-rec
  * Matches where an output could end and appended text begin: at a line break, at a closing bracket that JSON does not
  * continue from, or in the white space after a record. It is tested on the output's last bytes plus one.
  */
-const SEAM = /(?:[\r\n].?|[}\]][^,}\]"\\]|(?:^|[}\]\r\n])[ \t]+.)$/s;
-const SEAM_BYTES = 32;
+const OUTPUT_BOUNDARY = /(?:[\r\n].?|[}\]][^,}\]"\\]|(?:^|[}\]\r\n])[ \t]+.)$/s;
+const BOUNDARY_BYTES = 32;
 
 /** A run, as its undo record tells of it. */
 export interface Run extends Pick<UndoSummary, "input" | "output" | "sessionId" | "relabelled"> {
@@ -94,12 +94,12 @@ export class UndoIndex {
 
   /** The outputs that `source` starts with and is longer than. */
   grownMatches(source: Source): Match[] {
-    return this.matches(source, this.#seamsIn(source));
+    return this.matches(source, this.#boundariesIn(source));
   }
 
   /** Every record whose output is `source` or a start of it, the longest first. None is opened. */
   recordsFor(source: Source): string[] {
-    const matches = [...this.#matches(source, [...this.#seamsIn(source), source.size])];
+    const matches = [...this.#matches(source, [...this.#boundariesIn(source), source.size])];
     return matches.reverse().flatMap(([, records]) => records);
   }
 
@@ -129,11 +129,12 @@ export class UndoIndex {
    * The output lengths at which `source` could have been appended to. Zero is left out, since it would match every
    * file.
    */
-  *#seamsIn(source: Source): Generator<number> {
+  *#boundariesIn(source: Source): Generator<number> {
     const read = source.cursor();
     for (const bytes of this.#outputs.keys()) {
       if (bytes >= source.size) return;
-      if (bytes > 0 && SEAM.test(read(Math.max(0, bytes - SEAM_BYTES), bytes + 1).toString("latin1"))) yield bytes;
+      if (bytes > 0 && OUTPUT_BOUNDARY.test(read(Math.max(0, bytes - BOUNDARY_BYTES), bytes + 1).toString("latin1")))
+        yield bytes;
     }
   }
 }

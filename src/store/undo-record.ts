@@ -37,7 +37,7 @@ export interface UndoSummary {
 }
 
 /** What a record's name tells, so that `restore` can choose one without opening any. */
-export interface UndoListing {
+interface UndoListing {
   path: string;
   outputBytes: number;
   outputHash: string;

@@ -70,8 +70,8 @@ interface Evidence extends Unsearched {
   records: Set<string>;
   spills: Set<string>;
   /** The spills named in text that no record matches, such as an output that was edited or put inside another file. */
-  straySpills: Set<string>;
-  hasStrayStubs: boolean;
+  unmatchedSpills: Set<string>;
+  hasUnmatchedStubs: boolean;
   /** The runs whose output lies in its place, but was edited. With the edit taken back, it could be restored. */
   edited: Run[];
 }
@@ -80,9 +80,9 @@ async function search(runs: readonly Run[], scope: Scope): Promise<Evidence> {
   const index = scope.index();
   const byPath = new Map<string, Run[]>();
   for (const run of runs) pushTo(byPath, run.output.path, run);
-  const [records, spills, straySpills] = [new Set<string>(), new Set<string>(), new Set<string>()];
+  const [records, spills, unmatchedSpills] = [new Set<string>(), new Set<string>(), new Set<string>()];
   const edited: Run[] = [];
-  let hasStrayStubs = false;
+  let hasUnmatchedStubs = false;
   // Outputs that the records name are read too, since they may lie in folders that the search skips.
   const files = new Set([...filesBelow(scope.roots), ...[...byPath.keys()].filter((path) => statOf(path)?.isFile())]);
   const unsearched = await readEach(files, async (source, path) => {
@@ -90,13 +90,13 @@ async function search(runs: readonly Run[], scope: Scope): Promise<Evidence> {
     for (const record of chain.records) records.add(record);
     for (const name of chain.spills) spills.add(name);
     const rest = sliceOf(source, chain.coveredBytes);
-    for (const name of spillsNamedIn(rest)) straySpills.add(name);
-    hasStrayStubs ||= hasOwnText(rest);
+    for (const name of spillsNamedIn(rest)) unmatchedSpills.add(name);
+    hasUnmatchedStubs ||= hasOwnText(rest);
     const written = byPath.get(path) ?? [];
     const isKnown = chain.coveredBytes === source.size || written.some(({ input }) => startsWith(source, input));
     if (!isKnown) edited.push(...written);
   });
-  return { ...unsearched, records, spills, straySpills, hasStrayStubs, edited };
+  return { ...unsearched, records, spills, unmatchedSpills, hasUnmatchedStubs, edited };
 }
 
 /** Adds the spills that those in `names` point at, as a result does that quoted a stub. */
@@ -128,8 +128,8 @@ export async function findUnneeded(stores: readonly string[], scope: Scope): Pro
   if (found.unread.length > 0) return { ...nothing, unread: found.unread };
 
   // A run without spills left stubs without pointers, so any unmatched stub may be its own.
-  const mayHaveStrayed = ({ spills }: Run): boolean =>
-    spills.length === 0 ? found.hasStrayStubs : spills.some((name) => found.straySpills.has(name));
+  const mayBeInUnmatchedText = ({ spills }: Run): boolean =>
+    spills.length === 0 ? found.hasUnmatchedStubs : spills.some((name) => found.unmatchedSpills.has(name));
   const unused = runs.filter(({ record }) => !found.records.has(record));
   const outputs = unused.map(({ output }) => output.path).filter(isAbsolute);
   const inGit = new Set(
@@ -140,7 +140,7 @@ export async function findUnneeded(stores: readonly string[], scope: Scope): Pro
       ),
     ),
   );
-  for (const run of unused) if (mayHaveStrayed(run) || inGit.has(run.output.path)) doubtful.add(run);
+  for (const run of unused) if (mayBeInUnmatchedText(run) || inGit.has(run.output.path)) doubtful.add(run);
   for (const run of found.edited) if (!found.records.has(run.record)) doubtful.add(run);
   keepEarlier(runs, doubtful);
   const unneeded = unused.filter((run) => !doubtful.has(run));

@@ -28,7 +28,7 @@ export interface ModelLimits {
   callSignature?: string;
 }
 
-export interface ModelFacts {
+interface ModelFacts {
   cachePrices: CachePrices;
   /** Whether it rejects signed thinking once anything before that has changed. Absent where that is not known. */
   bindsThinking?: boolean;

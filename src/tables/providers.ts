@@ -147,17 +147,17 @@ export function impliedProvider(
   return ofFormat === undefined || ofFormat === ofModel ? ofModel : undefined;
 }
 
-export interface Demands extends Limits {
+export interface ProviderLimits extends Limits {
   title: string;
   /** Words to add to a finding if the limit depends on the model, such as " for gpt-4o". Otherwise empty. */
   qualify(limit: keyof Limits): string;
 }
 
 /** The limits that apply at an endpoint. `named` is the provider that the user chose, which overrides the file's. */
-export function demandsOn(
+export function limitsAt(
   { provider: implied, model, isResponses }: Addressee,
   named?: ProviderName,
-): Demands | undefined {
+): ProviderLimits | undefined {
   const name = named ?? implied;
   if (!name) return undefined;
   const { title, limits, responses } = PROVIDERS[name];

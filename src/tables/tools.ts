@@ -26,7 +26,7 @@ const TOOLS = {
   report: ["Agent", "Task", "subagent", "task", "wait_agent"],
 } as const;
 
-export type ToolKind = keyof typeof TOOLS;
+type ToolKind = keyof typeof TOOLS;
 
 const KINDS = new Map<string, ToolKind>(
   Object.entries(TOOLS).flatMap(([kind, tools]) => tools.map((tool) => [tool, kind as ToolKind] as const)),
@@ -169,7 +169,7 @@ function bracketSource(token: string): string {
   return `(?:${escapeRegExp(token)}|[${/^\[[!^]/.test(token) ? "^/" : ""}${ranges}])`;
 }
 
-export function globSource(glob: string): string {
+function globSource(glob: string): string {
   return glob.replace(GLOB_TOKEN, (token) => {
     if (/^\{.*\}$/.test(token)) return `(?:${token.slice(1, -1).split(",").map(globSource).join("|")})`;
     return /^\[.+\]$/.test(token) ? bracketSource(token) : (WILDCARDS.get(token) ?? escapeRegExp(token));

@@ -52,7 +52,7 @@ function workersFor(job: Job, wanted: number | undefined): StartWorkers {
   };
 }
 
-export interface ProgressDisplay {
+interface ProgressDisplay {
   show(text: string, share: number): void;
   clear(): void;
 }

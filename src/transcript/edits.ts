@@ -48,7 +48,7 @@ export interface StubEdit {
 }
 
 /** Replaces a call's large argument values with one pointer. */
-export interface InputsEdit {
+interface InputsEdit {
   op: "inputs";
   part: CallPart;
   paths: readonly Path[];
@@ -57,7 +57,7 @@ export interface InputsEdit {
 }
 
 /** An earlier run's pointers get a new directory. */
-export interface RepointEdit {
+interface RepointEdit {
   op: "repoint";
   part: PointingPart;
   moves: ReadonlyMap<string, string>;
@@ -65,7 +65,7 @@ export interface RepointEdit {
 }
 
 /** Replaces a very long prompt with its start, a pointer, and its end. */
-export interface ExcerptEdit {
+interface ExcerptEdit {
   op: "excerpt";
   part: TextPart;
   text: string;

@@ -1,7 +1,7 @@
 import { memoised } from "../collections.js";
 import { factsOf } from "../tables/models.js";
 import type { Addressee } from "../tables/providers.js";
-import { firstPart, isStanding, type Message, type Outline } from "./outline.js";
+import { firstPart, isSystemOrContext, type Message, type Outline } from "./outline.js";
 import { unfinishedTurnStart } from "./turns.js";
 
 // With manual thinking, the API requires an unfinished turn to begin with a thinking block. Often only the turn's first
@@ -13,7 +13,7 @@ export function bindsThinking({ model, hasManualThinking }: Addressee): boolean 
 }
 
 function endsTurn(message: Message): boolean {
-  if (message.role === "assistant" || isStanding(message)) return false;
+  if (message.role === "assistant" || isSystemOrContext(message)) return false;
   return message.parts.some((part) => part.kind !== "result" && !(part.kind === "text" && part.isCachePoint));
 }
 

@@ -36,9 +36,9 @@ export interface Traits {
   adjacency: "strict" | "merged" | "reordered" | "none";
   uniqueIds?: boolean;
   /** Faults that the client mends when it loads the file. */
-  heals?: readonly ("unanswered-call" | "lone-surrogate" | "whitespace-reply")[];
+  fixesOnLoad?: readonly ("unanswered-call" | "lone-surrogate" | "whitespace-reply")[];
   /** The provider rules, by name, whose faults the client fixes before it sends a request. */
-  mends?: readonly string[];
+  fixesOnSend?: readonly string[];
   isResponses?: boolean;
   /** The format is made for trainers, which skip a row unless its sides alternate and the assistant ends it. */
   isTrainingData?: boolean;
@@ -106,7 +106,7 @@ export const isPrompt = (message: Message): boolean => message.role === "user" &
 
 export const isReply = (message: Message): boolean => message.role === "assistant" && message.note === undefined;
 
-export const isStanding = (message: Message): boolean => message.role === "system" || message.role === "context";
+export const isSystemOrContext = (message: Message): boolean => message.role === "system" || message.role === "context";
 
 export const firstPart = (message: Message): Part => message.parts[0] as Part;
 

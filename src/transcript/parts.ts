@@ -3,7 +3,7 @@ import type { Echo } from "../tables/tools.js";
 import type { Citation, Source } from "./citations.js";
 import type { CallLocator, CopyLocator, Locator, ResultLocator } from "./locators.js";
 import type { Row, ViewOf } from "./rows.js";
-import type { Outcome, Pointing, Stub } from "./stubs.js";
+import type { Outcome, Stub, TextWithPointers } from "./stubs.js";
 
 /**
  * Where a part's JSON is. `base` leads from the row to the message, and `locator` from there to the part or its list.
@@ -57,7 +57,7 @@ export interface TextPart extends Place, PartFacts {
   /** The provider's summary. The provider drops everything before it. */
   replacesHistory?: boolean;
   /** Set where this is text that an earlier run left in place of folded calls, an image or a long prompt. */
-  stub?: Pointing;
+  stub?: TextWithPointers;
   /** Set where it only echoes a command that the user ran. */
   echo?: Echo;
   /** Reads a row again, for a budget that moves the text to the store. */
@@ -102,7 +102,7 @@ export interface CallPart extends Place<CallLocator>, PartFacts {
   /** Paths in its input that end like a spill file's. */
   mentions?: string[];
   /** Set where an earlier run has moved its inputs. */
-  stub?: Pointing;
+  stub?: TextWithPointers;
   /** Its large values, the name of their spill file, and the input as JSON without them. */
   movable?: { paths: Path[]; file: string; rest: string; chars: number };
   /** The start of the file name, command or query that it acts on. */

@@ -7,7 +7,7 @@ import type { CopyLocator } from "./locators.js";
  * (progress, logs, display copies); or it is `history`, real conversation that is no longer sent.
  * An `unread` row is not JSON.
  */
-export type RowUse = "sent" | "state" | "unneeded" | "history" | "unread";
+type RowUse = "sent" | "state" | "unneeded" | "history" | "unread";
 
 /**
  * A record of the file, or one stored message inside a record. The span is the whole record's. Formats and

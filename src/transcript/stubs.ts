@@ -35,13 +35,13 @@ const EXCERPT_LINE =
 const MEDIUM_NOTE = /^\[ctxwin: moved to (.+?[0-9a-f]{12}\.\w{2,5})\] This was .+, which the API refused\.$/;
 
 /** A part in which an earlier run left pointers, with the text by which it is counted. */
-export interface Pointing {
+export interface TextWithPointers {
   text: string;
   pointers: string[];
 }
 
 /** What an earlier run left in place of a result. */
-export interface Stub extends Pointing {
+export interface Stub extends TextWithPointers {
   line: string;
   /** It has more than its first line: a preview, a file's declarations, or images that were yet to be seen. */
   hasPreview: boolean;
@@ -58,7 +58,7 @@ export interface Outcome {
 }
 
 /** Where cut content goes, which decides what a stub says. */
-export interface Whereabouts {
+export interface SpillLocation {
   /** What pointers begin with, or null where no spill file is written. */
   prefix: string | null;
   /** No spill file is written, but the undo record has the content. */
@@ -66,7 +66,7 @@ export interface Whereabouts {
 }
 
 /** The facts about a result that its stub states. */
-export interface Moved {
+export interface MovedContent {
   lines: number;
   images: number;
   files: readonly string[];
@@ -98,7 +98,7 @@ export function summaryReader(template: string, tool: string): (note: string) =>
   return (note) => (pattern.test(note) ? Number(pattern.exec(note)?.[1] ?? 0) : undefined);
 }
 
-function fateOf(files: readonly string[], { prefix, onlyInUndo }: Whereabouts): string {
+function destinationText(files: readonly string[], { prefix, onlyInUndo }: SpillLocation): string {
   if (prefix !== null) return `moved to ${files.map((file) => prefix + file).join(", ")}`;
   return onlyInUndo ? "removed, no file kept" : "discarded";
 }
@@ -120,23 +120,25 @@ function outcomeIn(remark: string): Outcome | undefined {
   return failure || job ? { failure: failure ? { line: "" } : undefined, job } : undefined;
 }
 
-export function stubLine({ lines, images, files, outcome }: Moved, where: Whereabouts): string {
+export function stubLine({ lines, images, files, outcome }: MovedContent, where: SpillLocation): string {
   const counts = [
     lines > 0 || images === 0 ? [plural(lines, "line")] : [],
     images > 0 ? [plural(images, "image")] : [],
   ];
-  return noteText(`${counts.flat().join(" and ")} ${fateOf(files, where)}`) + remarkOn(outcome);
+  return noteText(`${counts.flat().join(" and ")} ${destinationText(files, where)}`) + remarkOn(outcome);
 }
 
-export const inputPointer = (file: string, where: Whereabouts): string => noteText(fateOf([file], where));
+export const inputPointer = (file: string, where: SpillLocation): string => noteText(destinationText([file], where));
 
 /** A fold's note. It has no call syntax, because a model might imitate that in place of making a real call. */
-export function foldNote(calls: number, file: string, where: Whereabouts, uses: string): string {
-  return noteText(`${plural(calls, "earlier tool call")} with output ${fateOf([file], where)}. They used ${uses}`);
+export function foldNote(calls: number, file: string, where: SpillLocation, uses: string): string {
+  return noteText(
+    `${plural(calls, "earlier tool call")} with output ${destinationText([file], where)}. They used ${uses}`,
+  );
 }
 
 /** Stands for the turns that a budget dropped. */
-export const turnsNote = (file: string, { prefix }: Whereabouts): string =>
+export const turnsNote = (file: string, { prefix }: SpillLocation): string =>
   prefix === null ? GAP_NOTE : noteText(`earlier messages moved to ${prefix}${file}`);
 
 export const isFoldNote = (text: string): boolean => isNote(text) && FOLD_NOTE.test(text);
@@ -155,7 +157,7 @@ export function excerptText(whole: string, lines: number, pointer: string): stri
 }
 
 /** Prose that merely quotes a pointer is not ctxwin's, and must stay as it is. */
-export function parseProseStub(text: string): Pointing | undefined {
+export function parseProseStub(text: string): TextWithPointers | undefined {
   if (text.length > MAX_STUB_CHARS || !text.includes(OPENING)) return undefined;
   const match = isFoldNote(text)
     ? FOLD_NOTE.exec(text)
@@ -163,7 +165,7 @@ export function parseProseStub(text: string): Pointing | undefined {
   return match ? { text, pointers: match[1] === undefined ? [] : [match[1]] } : undefined;
 }
 
-export function parseInputStub(text: string): Pointing | undefined {
+export function parseInputStub(text: string): TextWithPointers | undefined {
   if (!text.includes(OPENING)) return undefined;
   return { text, pointers: Array.from(text.matchAll(INPUT_POINTER), (match) => match[1] as string) };
 }
@@ -179,8 +181,8 @@ export function movePointers(text: string, moves: ReadonlyMap<string, string>): 
  * Undefined where even that line would be no shorter than the result.
  */
 export function pointerText(
-  moved: Moved & { tool: string; id?: string; chars: number; ends?: [string, string] },
-  where: Whereabouts,
+  moved: MovedContent & { tool: string; id?: string; chars: number; ends?: [string, string] },
+  where: SpillLocation,
   maxChars: number,
   keepsMedia = false,
 ): string | undefined {

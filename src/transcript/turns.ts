@@ -1,5 +1,5 @@
 import type { Limits } from "../tables/providers.js";
-import { isPrompt, isReply, isStanding, type Message } from "./outline.js";
+import { isPrompt, isReply, isSystemOrContext, type Message } from "./outline.js";
 import type { Part, ReasoningPart } from "./parts.js";
 
 /** Runs of assistant messages. Some formats store one reply as several. */
@@ -31,7 +31,7 @@ export function danglingReasoning(run: readonly Part[]): ReasoningPart[] {
 
 /** Where the turn that is still in its tool loop begins; the length if the last turn is finished. */
 export function unfinishedTurnStart(messages: readonly Message[]): number {
-  const last = messages.findLast((message) => !isStanding(message) && message.note === undefined);
+  const last = messages.findLast((message) => !isSystemOrContext(message) && message.note === undefined);
   const inLoop = last?.role === "tool" || last?.parts.some((part) => part.kind === "call" && !part.server);
   if (!inLoop) return messages.length;
   return messages.findLastIndex(isPrompt) + 1;

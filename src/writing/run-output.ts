@@ -75,7 +75,7 @@ export class RunOutput implements Writer {
     this.#isAdmitted = true;
     const id = this.#target.newId;
     // Agents do not load a .gz, so unpacking one is reason enough for a fork.
-    return id === undefined ? undefined : { id, always: this.input.packing === "gzip" };
+    return id === undefined ? undefined : { id, always: this.input.compression === "gzip" };
   }
 
   readonly spill: Spiller = (name, content) => this.#store.put(name, content);

@@ -35,13 +35,13 @@ export class Target {
     this.path = plannedPath(job, settings);
     this.inPlace = job.destination.kind === "in-place";
     this.#forks = job.destination.kind === "fork";
-    if (this.inPlace && input.packing === "zstd") {
+    if (this.inPlace && input.compression === "zstd") {
       // Written back unpacked, the file would grow. This kind of error makes a directory search skip it.
       throw new NotATranscriptError("ctxwin reads zstd but does not write it, so this was left alone. Use --fork.");
     }
     // Agents do not load packed sessions.
     if (this.#forks && format?.isSession) this.path = this.path.replace(/\.gz$/, "");
-    const gzip = this.inPlace ? input.packing === "gzip" : this.path.endsWith(".gz");
+    const gzip = this.inPlace ? input.compression === "gzip" : this.path.endsWith(".gz");
     const replacing = this.inPlace ? input.stats : undefined;
     const mode = input.mode & modeFor(this.path, [job.path]);
     const file = settings.dryRun ? nullOutput() : openOutput(this.path, { mode, gzip, replacing });

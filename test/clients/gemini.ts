@@ -44,7 +44,7 @@ function inspectContents(all: Json[]): Inspection {
   return { problems, requests: requests.length, history, callIds, thinkingBlocks: 0 };
 }
 
-/** The client's clean-up stays on, as users have it. It spares the session that is being resumed. */
+/** The client's clean-up stays on, as users have it. It keeps the session that is being resumed. */
 export const gemini: Driver = ({ session, home, cwd }) => {
   const ids = session.bytes.toString().match(/(?<="sessionId": ?")[\w-]+/g) ?? [];
   const [id] = ids;

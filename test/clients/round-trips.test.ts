@@ -14,7 +14,7 @@ const CALLS = ["c1", "c2", "c3", "c4", "c5", "c6"];
 const fileWith = (name: string, content: string) => new Workdir({ [name]: content }).path(name);
 const lastLineOf = (command: string) => `$(ctxwin ${command} | tail -n 1)`;
 
-test("Gemini CLI's clean-up takes a month-old session, and spares its fork and the undo record", async () => {
+test("Gemini CLI's clean-up takes a month-old session, and keeps its fork and the undo record", async () => {
   const { dir, sh, copy } = await clientHome("gemini", gemini, fileWith("a.jsonl", GEMINI_FILES["older.jsonl"]));
   const first = await sh(
     `mkdir src; cd src; eval "${lastLineOf("compact --latest --keep-last 1 --fold")} -p first-prompt"`,

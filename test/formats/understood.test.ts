@@ -111,7 +111,7 @@ test("a dataset's row that is not UTF-8 is one bad row", () => {
   });
 });
 
-test("a walk fails on tool traffic that it cannot read, and skips other data unless --strict", () => {
+test("a walk fails on tool calls that it cannot read, and skips other data unless --strict", () => {
   const dir = new Workdir({ "a/chat.jsonl": toJsonl([go]), "a/loss.jsonl": toJsonl([{ loss: 1 }]) });
   expect([dir.run("validate a").status, dir.run("validate a --strict").status]).toEqual([0, 2]);
   dir.write("a/events.jsonl", toJsonl([{ event: "done", data: { toolCallId: "a" } }]));

@@ -46,7 +46,7 @@ test.each([
   expect(manager.pruneResults("state")).toEqual([]);
 });
 
-test("pruneAll names the actions that lost results, and spares unregistered ones", () => {
+test("pruneAll names the actions that lost results, and keeps unregistered ones", () => {
   const { manager, tracked } = tracking(1, 3);
   manager.registerAction("idle", 1);
   for (const result of [1, 2]) manager.trackResult("constructor", result);

@@ -26,7 +26,7 @@ test.each<[string, string, PolicyOptions, string]>([
 
 const unfinished = toJsonl(render("anthropic", toolLoop(3).slice(0, -1)));
 
-test("drop spares a tool loop that is not finished", async () => {
+test("drop keeps a tool loop that is not finished", async () => {
   expect(thoughtsIn((await keepsPromises(unfinished, { reasoning: "drop" })).output)).toBe("012");
 });
 

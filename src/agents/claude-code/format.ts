@@ -9,7 +9,7 @@ import type { Message } from "../../transcript/outline.js";
 import type { Part } from "../../transcript/parts.js";
 import type { Row } from "../../transcript/rows.js";
 import { readAttachment } from "./attachments.js";
-import { findLive, hangsFromPrompts, markUnsent, messagesOf } from "./live.js";
+import { findLive, markUnsent, messagesOf, repliesChainToPrompts } from "./live.js";
 import { type ClaudeLink, type ClaudeRecords, USAGE } from "./records.js";
 import { claudeWriter } from "./writer.js";
 
@@ -18,7 +18,7 @@ const COPIES = ["toolUseResult", "tool_use_result"].map((key) => ({ path: [key],
 const UNNEEDED_TYPES = /^(?:progress|api-request.*|queue-operation|stream_event|tool_progress)$/;
 const LOCAL_COMMAND = /^<(?:command-name|local-command-stdout)>/;
 /** Claude Code links a record whose parent is missing to the record before it, if that is at most this much older. */
-const BRIDGE_MS = 5000;
+const RELINK_WITHIN_MS = 5000;
 
 /**
  * Whether a result records a background task. Claude Code reads these on resume, to tell the model which never ended.
@@ -32,7 +32,7 @@ function kindOf({ type, subtype }: JsonObject): ClaudeLink["kind"] {
   return subtype === "compact_boundary" ? "boundary" : "other";
 }
 
-export class ClaudeReader implements Reader {
+class ClaudeReader implements Reader {
   readonly #records: ClaudeRecords = {
     chain: new Chain(),
     boundaries: new Map(),
@@ -40,7 +40,7 @@ export class ClaudeReader implements Reader {
     repeats: new Map(),
     pointer: undefined,
   };
-  readonly #bridges = new Map<ClaudeLink, ClaudeLink>();
+  readonly #fallbackParents = new Map<ClaudeLink, ClaudeLink>();
   #lastMain: ClaudeLink | undefined;
   #lastBoundary: ClaudeLink | undefined;
   #lastTimestamp: unknown;
@@ -129,7 +129,7 @@ export class ClaudeReader implements Reader {
     if (pointer && kind !== "progress") pointer.cuts = false;
     if (typeof link.stored === "string" && previous) {
       const gap = Date.parse(textOf(record.timestamp)) - Date.parse(textOf(this.#lastTimestamp));
-      if (gap >= 0 && gap <= BRIDGE_MS) this.#bridges.set(link, previous);
+      if (gap >= 0 && gap <= RELINK_WITHIN_MS) this.#fallbackParents.set(link, previous);
     }
     this.#lastTimestamp = record.timestamp;
     if (!sidechain) this.#lastMain = link;
@@ -155,10 +155,11 @@ export class ClaudeReader implements Reader {
   finish(): Reading {
     const records = this.#records;
     records.chain.close(this.parts);
-    for (const [link, previous] of this.#bridges) link.parent ??= previous;
+    for (const [link, previous] of this.#fallbackParents) link.parent ??= previous;
     const live = findLive(records, this.parts);
     markUnsent(records, live.order);
-    if (hangsFromPrompts(records, live.order)) throw new Unread("tool calls that are not chained as in Claude Code");
+    if (repliesChainToPrompts(records, live.order))
+      throw new Unread("tool calls that are not chained as in Claude Code");
     const resumable = records.chain.stored && this.#lastMain !== undefined;
     for (const { row, usage } of live.order) if (usage > 0) row.usage = usage;
     return {
@@ -181,7 +182,7 @@ export const claudeCode: Format = {
   name: "claude-code",
   isSession: true,
   provider: "anthropic",
-  traits: { adjacency: "reordered", heals: ["unanswered-call", "lone-surrogate", "whitespace-reply"] },
+  traits: { adjacency: "reordered", fixesOnLoad: ["unanswered-call", "lone-surrogate", "whitespace-reply"] },
   dialect: anthropic.dialect,
   reader: (parts) => new ClaudeReader(parts),
   claims: (record) =>

@@ -72,18 +72,18 @@ function splicePreserved(records: ClaudeRecords): { anchor?: ClaudeLink; preserv
  * last is on the path, but the client sends them all.
  */
 function recoverSiblings(links: readonly ClaudeLink[], path: readonly ClaudeLink[]): Map<ClaudeLink, Step> {
-  const strays = new Map<ClaudeLink, ClaudeLink[]>();
-  for (const link of links) if (!link.onPath && link.parent) pushTo(strays, link.parent, link);
+  const offPath = new Map<ClaudeLink, ClaudeLink[]>();
+  for (const link of links) if (!link.onPath && link.parent) pushTo(offPath, link.parent, link);
   const recovered = new Map<ClaudeLink, Step>();
 
   const recover = (onPath: ClaudeLink[]): void => {
-    if (!onPath.some((link) => strays.has(link))) return;
+    if (!onPath.some((link) => offPath.has(link))) return;
     const resultIds = (link: ClaudeLink): unknown[] =>
       partsOf(link.message ? [link.message] : [], "result").map(({ id }) => id);
     const answered = new Set(onPath.flatMap(resultIds));
     const reached = [...onPath];
     for (const parent of reached) {
-      for (const link of strays.get(parent) ?? []) {
+      for (const link of offPath.get(parent) ?? []) {
         const isAnswer = carriesResults(link) && !resultIds(link).some((id) => answered.has(id));
         const isSibling = link.replyId !== undefined && link.replyId === onPath[0]?.replyId;
         if (isAnswer) for (const id of resultIds(link)) answered.add(id);
@@ -159,8 +159,9 @@ export function markUnsent({ chain }: ClaudeRecords, order: readonly ClaudeLink[
     const isAtBreak = broken && (chain.breaks.has(link) || chain.breaks.has(chain.links[index + 1] as ClaudeLink));
     if (isAtBreak && link.row.use === "unneeded") link.row.use = "state";
     if (link.onPath || attached.has(link)) continue;
-    const isAside = (link.kind === "other" || link.kind === "progress" || link.isCommand) && link.parent !== undefined;
-    if (isAside && (link.parent?.onPath || attached.has(link.parent as ClaudeLink))) attached.add(link);
+    const isAttachable =
+      (link.kind === "other" || link.kind === "progress" || link.isCommand) && link.parent !== undefined;
+    if (isAttachable && (link.parent?.onPath || attached.has(link.parent as ClaudeLink))) attached.add(link);
     // Repair may reconnect the records behind a broken link, so they must not be dropped as history.
     if (link.row.use !== "unneeded") link.row.use = broken || attached.has(link) ? "state" : "history";
   }
@@ -171,7 +172,7 @@ export function markUnsent({ chain }: ClaudeRecords, order: readonly ClaudeLink[
  * prompt. Read as Claude Code does, it would seem to have no tool calls. A rewind differs, since its branch starts with
  * a prompt.
  */
-export function hangsFromPrompts({ chain }: ClaudeRecords, order: readonly ClaudeLink[]): boolean {
+export function repliesChainToPrompts({ chain }: ClaudeRecords, order: readonly ClaudeLink[]): boolean {
   if (order.some(carriesResults)) return false;
   const hangs = ({ parent: reply }: ClaudeLink): boolean =>
     reply?.kind === "assistant" && !reply.onPath && reply.parent?.onPath === true && reply.parent.kind === "user";

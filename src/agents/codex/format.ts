@@ -63,7 +63,7 @@ function isInjected(item: JsonObject): boolean {
   return INJECTED_OPENING.test(plainText(asArray(item.content)[0]) ?? "");
 }
 
-export class CodexReader implements Reader {
+class CodexReader implements Reader {
   readonly #records: CodexRecords = {
     meta: undefined,
     firstOrdinal: undefined,
@@ -264,7 +264,7 @@ const OWN_TYPES = new Set<unknown>(["session_meta", "response_item", "event_msg"
 export const codex: Format = {
   name: "codex",
   isSession: true,
-  traits: { adjacency: "none", heals: ["unanswered-call"], isResponses: true },
+  traits: { adjacency: "none", fixesOnLoad: ["unanswered-call"], isResponses: true },
   provider: "openai",
   dialect: openaiResponses.dialect,
   reader: (parts) => new CodexReader(parts),

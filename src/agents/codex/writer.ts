@@ -2,7 +2,7 @@ import type { SessionPlan, SessionWriter } from "../../formats/shared/format.js"
 import { setUsage } from "../../formats/shared/usage.js";
 import { type Change, type RecordView, set } from "../../json/change.js";
 import { asNumber, asObject } from "../../json/value.js";
-import { firstPart, isStanding } from "../../transcript/outline.js";
+import { firstPart, isSystemOrContext } from "../../transcript/outline.js";
 import { type CodexRecords, USAGE, USAGE_PATH } from "./records.js";
 
 const ID_KEYS = ["session_id", "thread_id"];
@@ -10,7 +10,7 @@ const ID_KEYS = ["session_id", "thread_id"];
 /** Drops the display events of turns that are gone. */
 function dropEvents({ turns }: CodexRecords, plan: SessionPlan): void {
   for (const { messages, events } of turns) {
-    const rows = messages.filter((message) => !isStanding(message)).map((message) => firstPart(message).row);
+    const rows = messages.filter((message) => !isSystemOrContext(message)).map((message) => firstPart(message).row);
     const windowed = rows.length > 0 && rows.every((row) => row.use === "sent" && plan.dropped.has(row));
     if (windowed) for (const event of events) plan.dropped.add(event);
   }

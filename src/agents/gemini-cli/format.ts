@@ -113,7 +113,7 @@ export const geminiCli: Format = {
   name: "gemini-cli",
   isSession: true,
   provider: "gemini",
-  traits: { adjacency: "strict", alternates: ["assistant"], mends: ["unsigned-call", "split-results"] },
+  traits: { adjacency: "strict", alternates: ["assistant"], fixesOnSend: ["unsigned-call", "split-results"] },
   documentHead: /"projectHash"\s*:/,
   dialect,
   reader: (parts) => new GeminiCliReader(parts),

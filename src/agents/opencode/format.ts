@@ -167,7 +167,7 @@ class OpenCodeReader implements Reader {
 export const opencode: Format = {
   name: "opencode",
   isSession: true,
-  traits: { adjacency: "none", mends: ["call-id", "role-order", "split-results"] },
+  traits: { adjacency: "none", fixesOnSend: ["call-id", "role-order", "split-results"] },
   documentHead: /"id"\s*:\s*"ses_/,
   dialect,
   reader: (parts) => new OpenCodeReader(parts),

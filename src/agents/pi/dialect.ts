@@ -2,7 +2,7 @@ import { type Dialect, Malformed, Unread } from "../../formats/shared/format.js"
 import { blocksPayload } from "../../formats/shared/media.js";
 import { asIs } from "../../formats/shared/messages.js";
 import type { PartReader } from "../../formats/shared/part-reader.js";
-import { isTrafficRole } from "../../formats/shared/traffic.js";
+import { isToolRole } from "../../formats/shared/tool-use.js";
 import { asString, type JsonObject, textOf } from "../../json/value.js";
 import { identifier } from "../../text.js";
 import { type CallLocator, CONTENT, type ResultLocator, WHOLE_MESSAGE } from "../../transcript/locators.js";
@@ -54,7 +54,7 @@ function read(message: JsonObject, parts: PartReader): Role {
     case undefined:
       throw new Malformed('its message has no "role"');
     default:
-      if (isTrafficRole(textOf(message.role))) throw new Unread(`the role "${identifier(textOf(message.role))}"`);
+      if (isToolRole(textOf(message.role))) throw new Unread(`the role "${identifier(textOf(message.role))}"`);
       // Extensions add roles of their own.
       parts.content(message.content ?? message.summary);
       return message.role === "user" ? "user" : "context";

@@ -25,7 +25,7 @@ const CONVERSATION_TYPES = new Set<unknown>([
   "context_edit",
 ]);
 
-export class PiReader implements Reader {
+class PiReader implements Reader {
   readonly #records: PiRecords = { header: undefined, chain: new Chain(), path: [] };
   #header: JsonObject = {};
   #first: { row: Row; record: JsonObject } | undefined;
@@ -212,8 +212,8 @@ export const pi: Format = {
   isSession: true,
   traits: {
     adjacency: "strict",
-    heals: ["unanswered-call", "lone-surrogate"],
-    mends: ["call-id", "role-order", "split-results"],
+    fixesOnLoad: ["unanswered-call", "lone-surrogate"],
+    fixesOnSend: ["call-id", "role-order", "split-results"],
   },
   dialect,
   reader: (parts) => new PiReader(parts),

@@ -4,9 +4,9 @@ import { asUuid, identifier } from "../../text.js";
 import type { Role } from "../../transcript/outline.js";
 import { Malformed, Unread } from "./format.js";
 import type { PartReader } from "./part-reader.js";
-import { isTrafficRole } from "./traffic.js";
+import { isToolRole } from "./tool-use.js";
 
-export type Roles = ReadonlyMap<unknown, Role>;
+type Roles = ReadonlyMap<unknown, Role>;
 
 export const STANDARD_ROLES: Roles = new Map<unknown, Role>([
   ["system", "system"],
@@ -21,7 +21,7 @@ export function roleOf(name: unknown, parts: PartReader, roles: Roles = STANDARD
   const role = roles.get(name);
   if (role) return role;
   if (typeof name !== "string") throw new Malformed('it has no "role"');
-  if (isTrafficRole(name)) throw new Unread(`the role "${identifier(name)}"`);
+  if (isToolRole(name)) throw new Unread(`the role "${identifier(name)}"`);
   parts.unknown(`the role "${identifier(name)}" is not one of ${[...roles.keys()].filter(Boolean).join(", ")}`);
   return "context";
 }

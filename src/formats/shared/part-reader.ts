@@ -29,7 +29,7 @@ import { isMedia, mediaOf, plainText } from "./media.js";
 import { mediumAt } from "./media-facts.js";
 import { type MeasureOptions, TokenCounter } from "./token-counter.js";
 import { callPart, idIn, resultPart } from "./tool-parts.js";
-import { bodyKey, trafficIn, trafficMark } from "./traffic.js";
+import { bodyKey, toolUseIn, toolUseSign } from "./tool-use.js";
 
 const UNSENT: Locator = { path: [] };
 const PROMPT_EXCERPT_CHARS = 200;
@@ -75,11 +75,11 @@ export class PartReader {
     this.#lastText = "";
     this.counter.sawLoneSurrogate = this.#pinned = false;
     if (this.#stepEnds.length > 0) this.#stepEnds = [];
-    const traffic = this.seen.call + this.seen.result;
+    const seenBefore = this.seen.call + this.seen.result;
     const spoken = dialect.read(value, this);
     if (spoken === "assistant") this.writtenBy(value.model);
     if (value.cache_control) this.mark("cache", ["cache_control"]);
-    const passedOver = this.seen.call + this.seen.result === traffic && trafficIn(value);
+    const passedOver = this.seen.call + this.seen.result === seenBefore && toolUseIn(value);
     if (passedOver) throw new Unread(`"${label(passedOver)}"`);
     if (this.#parts.length === 0) this.#addEmpty(value);
     if (this.counter.sawLoneSurrogate) this.defect("lone-surrogate", row, "text holds half of a surrogate pair");
@@ -240,7 +240,7 @@ export class PartReader {
 
   #readBlock(block: unknown, locator: Locator, index: number): void {
     const text = plainText(block);
-    const mark = text === undefined && isObject(block) && trafficMark(block);
+    const mark = text === undefined && isObject(block) && toolUseSign(block);
     if (mark) throw new Unread(`"${label(mark)}"`);
     if (text !== undefined || !isMedia(block)) this.text(text ?? textOf(block), locator, index);
     else {

@@ -4,7 +4,7 @@ import type { Row } from "../../transcript/rows.js";
 import type { Link } from "./chain.js";
 import type { SessionPlan } from "./format.js";
 
-export interface ChainShape<Entry> {
+interface ChainShape<Entry> {
   /** Every link, in file order. */
   links: readonly Entry[];
   /** The links that the client loads, in its order: the path, and records that it recovers beside it. */
@@ -28,7 +28,7 @@ export class Relinker<Entry extends Link> {
     readonly shape: ChainShape<Entry>,
   ) {
     this.#placeInsertions();
-    this.#threadPath();
+    this.#relinkPath();
     this.#mendBreaks();
   }
 
@@ -128,14 +128,14 @@ export class Relinker<Entry extends Link> {
    * Joins a detour's branch to the path. Its first surviving record becomes the child of whatever replaced its old
    * parent.
    */
-  #hangBranch(detour: Entry, tips: ReadonlyMap<Entry | undefined, string | null>): void {
+  #attachBranch(detour: Entry, tips: ReadonlyMap<Entry | undefined, string | null>): void {
     let [top, link]: [Entry, Entry | undefined] = [detour, detour];
     for (; link && !link.onPath; link = link.parent) if (!this.plan.dropped.has(link.row)) top = link;
     const tip = tips.get(link);
     if (tip !== undefined) this.#assigned.set(top.id, tip);
   }
 
-  #threadPath(): void {
+  #relinkPath(): void {
     if (this.#followers.size === 0 && !this.shape.detours?.size) return;
     let tip = this.#rootParent();
     let diverted = false;
@@ -147,7 +147,7 @@ export class Relinker<Entry extends Link> {
         [tip, diverted] = [link.id, false];
       } else if (link) tips.set(link, tip);
       if (detour) {
-        this.#hangBranch(detour, tips);
+        this.#attachBranch(detour, tips);
         [tip, diverted] = [detour.id, true];
       }
       for (const id of this.#followers.get(link) ?? []) {

@@ -12,14 +12,14 @@ import { MAX_PASSWORD_CHARS, withoutPasswords } from "../../transcript/passwords
 import { spillMentions, spillNames } from "../../transcript/spill-names.js";
 import { PREVIEW_CHARS, parseInputStub, parseStub } from "../../transcript/stubs.js";
 import { weightedLength } from "../../transcript/tokens.js";
-import { scopeIn, targetOf } from "./descriptions.js";
+import { scopeIn, targetOf } from "./call-targets.js";
 import { Malformed, Unread } from "./format.js";
 import { mediaTokens } from "./measure-media.js";
 import { mediaOfResult } from "./media-facts.js";
 import { outcomeOf } from "./outcomes.js";
 import { taskChangeOf, taskIn } from "./tasks.js";
 import type { TokenCounter } from "./token-counter.js";
-import { callIdKey } from "./traffic.js";
+import { callIdKey } from "./tool-use.js";
 
 // Builds the outline's parts for calls and results: the facts that are kept once the content has been let go.
 
@@ -91,7 +91,7 @@ export function callPart(
   return call;
 }
 
-export interface FoundResult extends Place<ResultLocator> {
+interface FoundResult extends Place<ResultLocator> {
   id: string | undefined;
   tool: string;
   block: JsonObject;

@@ -1,19 +1,19 @@
 import { factsOf } from "../tables/models.js";
-import { demandsOn } from "../tables/providers.js";
+import { limitsAt } from "../tables/providers.js";
 import { insertNote, type Proposal } from "../transcript/edits.js";
-import { firstPart, isStanding, lastPart, type Message, type Outline } from "../transcript/outline.js";
+import { firstPart, isSystemOrContext, lastPart, type Message, type Outline } from "../transcript/outline.js";
 import type { Part } from "../transcript/parts.js";
 import { GAP_NOTE } from "../transcript/stubs.js";
 import { breaksOrder, sideOf } from "../transcript/turns.js";
 import type { Pass, PassContext } from "./pass.js";
 
-const spoken = (messages: readonly Message[]): Message[] => messages.filter((message) => !isStanding(message));
+const spoken = (messages: readonly Message[]): Message[] => messages.filter((message) => !isSystemOrContext(message));
 
 /**
  * Where roles must alternate, inserts a note from the other side between two messages that the edits made neighbours.
  */
 function alternate({ messages, traits, addressee }: Outline, { source, policy, count }: PassContext): Proposal[] {
-  const demanded = factsOf(addressee.model).takesTurns ? "all" : demandsOn(addressee, policy.provider)?.alternates;
+  const demanded = factsOf(addressee.model).takesTurns ? "all" : limitsAt(addressee, policy.provider)?.alternates;
   if (!traits.alternates && !demanded) return [];
   // Positions are keyed by part, since one row may hold both a reply and its results.
   const positions = new Map(
@@ -72,7 +72,7 @@ const mayFollowSystem = (message: Message | undefined): boolean => !message || m
  * A system message must stay between a user turn and a reply. If edits removed either, this adds a note in its place.
  */
 function frameSystemMessages(outline: Outline, { source, policy, count }: PassContext): Proposal[] {
-  if (!demandsOn(outline.addressee, policy.provider)?.systemAfterUser) return [];
+  if (!limitsAt(outline.addressee, policy.provider)?.systemAfterUser) return [];
   const framed = systemRuns(source.messages).filter(({ before }) => mayLeadSystem(before));
   if (framed.length === 0) return [];
   // Keyed by part, since a pass may have replaced the message with a copy.
@@ -95,7 +95,7 @@ function frameSystemMessages(outline: Outline, { source, policy, count }: PassCo
   });
 }
 
-export const bridge: Pass = {
+export const fillGaps: Pass = {
   name: "bridge",
   run: (outline, context) =>
     outline.messages === context.source.messages

@@ -1,9 +1,9 @@
 import { CtxwinError } from "../errors.js";
 import { someBlock } from "../formats/shared/messages.js";
-import { isCodeOutput } from "../formats/shared/traffic.js";
+import { isCodeOutput } from "../formats/shared/tool-use.js";
 import { asObject, asString, isObject, type JsonObject } from "../json/value.js";
 
-interface Foreign {
+interface Unsupported {
   what: string;
   /** Sees a line of the file, its one document, or a message. */
   matches(record: JsonObject): boolean;
@@ -17,7 +17,7 @@ const isSmolagentsCall = ({ role }: JsonObject): boolean => role === "tool-call"
 const FROM_SPANS = "Spans are no conversation. Export the messages of a model call instead.";
 
 /** Files that ctxwin recognises but cannot read. Several resemble a supported format, so they are checked for first. */
-const FOREIGN: readonly Foreign[] = [
+const UNSUPPORTED: readonly Unsupported[] = [
   { what: "a Factory Droid session", matches: ({ type, title }) => type === "session_start" && title !== undefined },
   { what: "a Qwen Code session", matches: (record) => "parentUuid" in record && has(record.message, "parts") },
   {
@@ -118,15 +118,16 @@ const FOREIGN: readonly Foreign[] = [
 const SAMPLED_MEMBERS = 20;
 
 /** The refusal that names what a record belongs to, where that is known. */
-export function foreignError(value: unknown): CtxwinError | undefined {
+export function unsupportedError(value: unknown): CtxwinError | undefined {
   const records = (Array.isArray(value) ? value.slice(0, SAMPLED_MEMBERS) : [value]).map(asObject);
-  const foreign = FOREIGN.find(({ matches }) => records.some(matches));
+  const unsupported = UNSUPPORTED.find(({ matches }) => records.some(matches));
   return (
-    foreign && new CtxwinError(`this is ${foreign.what}, which ctxwin does not support. ${foreign.next ?? ""}`.trim())
+    unsupported &&
+    new CtxwinError(`this is ${unsupported.what}, which ctxwin does not support. ${unsupported.next ?? ""}`.trim())
   );
 }
 
-export function refuseForeign(value: unknown): void {
-  const error = foreignError(value);
+export function refuseUnsupported(value: unknown): void {
+  const error = unsupportedError(value);
   if (error) throw error;
 }

@@ -5,7 +5,7 @@ import { asObject, textOf } from "../json/value.js";
 import type { FileReader } from "../layouts/file-reader.js";
 import { RecordViewer } from "../layouts/record-viewer.js";
 import { exactPayload, imageFilesOf, inputText } from "../transcript/contents.js";
-import { isStanding, type Message } from "../transcript/outline.js";
+import { isSystemOrContext, type Message } from "../transcript/outline.js";
 import { type Part, pathOf } from "../transcript/parts.js";
 import { pathTo, type ViewOf } from "../transcript/rows.js";
 import { isFoldNote } from "../transcript/stubs.js";
@@ -14,7 +14,7 @@ import { isFoldNote } from "../transcript/stubs.js";
 
 const PROSE_KEYS = ["text", "thinking", "reasoningText", "reasoningContent", "summary", "content"];
 
-export interface Piece {
+export interface ShownPart {
   part: Part;
   kind: "result" | "input" | "prompt" | "reply" | "reasoning" | "image" | "note";
   /** A key that matches the part across versions: a call's tool and id, or else a hash of the text. */
@@ -40,49 +40,49 @@ function textIn(part: Part, viewOf: ViewOf): string {
   return [exactPayload(part, view).text, ...imageFilesOf(part).map((file) => `(image: ${file})`)].join("\n");
 }
 
-function kindOf({ kind }: Part, { role, note }: Message): Piece["kind"] {
+function kindOf({ kind }: Part, { role, note }: Message): ShownPart["kind"] {
   if (kind !== "text") return kind === "call" ? "input" : kind === "media" ? "image" : kind;
   return note !== undefined ? "note" : role === "assistant" ? "reply" : "prompt";
 }
 
-export async function piecesOf(reader: FileReader, source: Source): Promise<Piece[]> {
+export async function shownPartsOf(reader: FileReader, source: Source): Promise<ShownPart[]> {
   const records = new RecordViewer(source.cursor());
   const viewOf: ViewOf = (row) => viewFrom(records.view(row), pathTo(row));
-  const pieces: Piece[] = [];
+  const shownParts: ShownPart[] = [];
   for await (const { outline } of reader.conversations(source)) {
-    for (const message of outline.messages.filter((each) => !isStanding(each))) {
+    for (const message of outline.messages.filter((each) => !isSystemOrContext(each))) {
       for (const part of message.parts) {
         if (part.kind === "text" && part.blank) continue;
         const text = (): string => textIn(part, viewOf);
         const [kind, digest] = [kindOf(part, message), hash("sha256", text())];
         const identity = `${kind} ${"tool" in part ? `${part.tool} ${part.id}` : digest}`;
-        pieces.push({ part, kind, identity, digest, line: part.row.line, text });
+        shownParts.push({ part, kind, identity, digest, line: part.row.line, text });
       }
     }
   }
-  return pieces;
+  return shownParts;
 }
 
 /**
  * The parts of `before` that were removed or changed in `after`. Every part also gets the line of its counterpart, or
  * else of what followed it. Matching runs backwards, since among identical parts a cut takes the oldest.
  */
-export function cutBetween(before: readonly Piece[], after: readonly Piece[]): Piece[] {
+export function cutBetween(before: readonly ShownPart[], after: readonly ShownPart[]): ShownPart[] {
   const known = new Set(before.map(({ identity }) => identity));
-  const cut: Piece[] = [];
+  const cut: ShownPart[] = [];
   let at = after.length - 1;
   let line = after.at(-1)?.line ?? 1;
   let foldLine: number | undefined;
-  for (const piece of before.toReversed()) {
+  for (const shownPart of before.toReversed()) {
     // What the run added has no counterpart.
-    for (let next = after[at]; next && next.identity !== piece.identity; next = after[--at]) {
+    for (let next = after[at]; next && next.identity !== shownPart.identity; next = after[--at]) {
       if (next.kind !== "note" && known.has(next.identity)) break;
       if (next.part.kind === "text" && isFoldNote(next.part.stub?.text ?? "")) foldLine = next.line;
     }
-    const match = after[at]?.identity === piece.identity ? after[at--] : undefined;
+    const match = after[at]?.identity === shownPart.identity ? after[at--] : undefined;
     line = match?.line ?? line;
-    piece.line = !match && "tool" in piece.part ? (foldLine ?? line) : line;
-    if (match?.digest !== piece.digest) cut.push(piece);
+    shownPart.line = !match && "tool" in shownPart.part ? (foldLine ?? line) : line;
+    if (match?.digest !== shownPart.digest) cut.push(shownPart);
   }
   return cut.reverse();
 }

@@ -8,7 +8,7 @@ import type { Run } from "./undo-index.js";
 // left no undo record, so the next output can start at any line.
 
 /** The output of one run, and where it starts in the file. */
-export interface Piece {
+export interface JoinedOutput {
   start: number;
   run: Run;
 }
@@ -28,21 +28,21 @@ async function runAt(start: number, lineEnds: ReadonlySet<number>, lookup: Looku
 }
 
 /** The outputs in the file from byte `from` on, in order. */
-export async function findPieces(lookup: Lookup, from: number): Promise<Piece[]> {
+export async function findJoinedOutputs(lookup: Lookup, from: number): Promise<JoinedOutput[]> {
   const { source, indexes, progress } = lookup;
   const lengths = await Promise.all(indexes.map((index) => index.stdoutLengths()));
   if (lengths.flat().length === 0) return [];
   const lineEnds = new Set<number>();
   for (const { end } of blocksOf(source, 1)) lineEnds.add(end);
 
-  const pieces: Piece[] = [];
+  const outputs: JoinedOutput[] = [];
   let covered = from;
   for (const start of [0, ...lineEnds]) {
     if (start < covered) continue;
     const run = await runAt(start, lineEnds, lookup);
-    if (run) pieces.push({ start, run });
+    if (run) outputs.push({ start, run });
     covered = start + (run?.output.bytes ?? 0);
     await progress.pause("restoring", covered / source.size);
   }
-  return pieces;
+  return outputs;
 }

@@ -3,15 +3,15 @@ import { asArray, asObject, asString, isObject, type JsonObject, tryParse } from
 // Recognises tool calls and results in any shape, known or not. If a format's reader skips one, ctxwin has misread the
 // file and must refuse it.
 
-const TRAFFIC_TYPE =
+const TOOL_USE_TYPE =
   /^(?:(?:tool|function)[-_]?(?:call|use|result|response|output|invocation|request)|tool-|dynamic-tool)/i;
-const TRAFFIC_ROLE = /^(?:tool|function|observation|ipython)/i;
+const TOOL_ROLE = /^(?:tool|function|observation|ipython)/i;
 const CALL_ID = /^(?:tool[-_]?(?:call|use)|call)[-_]?id$/i;
-const TRAFFIC_HOLDER = /^(?:tool|function)[-_]?(?:call|use|result|response|invocation|request)s?$/i;
+const TOOL_USE_KEY = /^(?:tool|function)[-_]?(?:call|use|result|response|invocation|request)s?$/i;
 const MESSAGE_ROLE = /^(?:user|assistant|human|gpt|model)$/;
 const MESSAGE_BODIES = ["content", "parts", "text", "value"];
 /** A whole type or key that names a call or a result, such as `tool/call` or `FunctionResultContent`. */
-const TRAFFIC_NAME =
+const TOOL_USE_NAME =
   /^(?:tool|function)[-_./ ]?(?:call|use|invocation|request|execution|result|response|output|return|start|end)s?(?:[-_./ ]?(?:output|result|response|request|content|message|item|event|state|round|serialized|start|started|complete|completed|end)s?)?$/i;
 const RESULT_NAME = /result|response|output|return|complete|end$/i;
 const KIND_KEYS = ["type", "$type", "kind", "event", "event_type", "role"];
@@ -31,23 +31,23 @@ export function callIdKey(value: JsonObject): string | undefined {
 }
 
 /** The key under which an object holds calls or results. */
-function trafficKey(value: JsonObject): string | undefined {
-  for (const key in value) if (key.length > 6 && TRAFFIC_HOLDER.test(key) && holdsObjects(value[key])) return key;
+function toolUseKey(value: JsonObject): string | undefined {
+  for (const key in value) if (key.length > 6 && TOOL_USE_KEY.test(key) && holdsObjects(value[key])) return key;
   return undefined;
 }
 
-export const isTrafficRole = (role: string): boolean => TRAFFIC_ROLE.test(role);
+export const isToolRole = (role: string): boolean => TOOL_ROLE.test(role);
 
 /** The type or key that shows a block to be a call or a result. */
-export function trafficMark(block: JsonObject): string | undefined {
+export function toolUseSign(block: JsonObject): string | undefined {
   const type = asString(block.type);
-  return type !== undefined && TRAFFIC_TYPE.test(type) ? type : trafficKey(block);
+  return type !== undefined && TOOL_USE_TYPE.test(type) ? type : toolUseKey(block);
 }
 
 /** What shows that a message has calls or results beside its content. */
-export function trafficIn(message: JsonObject): string | undefined {
+export function toolUseIn(message: JsonObject): string | undefined {
   const types = Array.isArray(message.parts) ? message.parts.map((part) => asString(asObject(part).type)) : undefined;
-  return trafficKey(message) ?? types?.find((type) => TRAFFIC_TYPE.test(type ?? ""));
+  return toolUseKey(message) ?? types?.find((type) => TOOL_USE_TYPE.test(type ?? ""));
 }
 
 /** The key under which a message holds its words, whatever the format. */
@@ -57,10 +57,10 @@ export function bodyKey(message: JsonObject): string | undefined {
 
 /** AG2 runs the code blocks of a reply, and gives their output as the next speaker's words. */
 export const isCodeOutput = ({ role, content }: JsonObject): boolean =>
-  typeof content === "string" && CODE_OUTPUT.test(content) && typeof role === "string" && !isTrafficRole(role);
+  typeof content === "string" && CODE_OUTPUT.test(content) && typeof role === "string" && !isToolRole(role);
 
 /** A call or a result, in whatever shape. */
-export interface Traffic {
+export interface ToolUse {
   kind: "call" | "result";
   value: JsonObject;
 }
@@ -70,8 +70,8 @@ const hasSubstance = (value: JsonObject): boolean =>
   holdsObjects(value) && Object.values(value).some((member) => member && /^(?:string|object)$/.test(typeof member));
 
 /** `key` is the one under which the object, or its list, lies. */
-function kindOf(value: JsonObject, key: string): Traffic["kind"] | undefined {
-  const isNamed = (name: unknown): name is string => typeof name === "string" && TRAFFIC_NAME.test(name);
+function kindOf(value: JsonObject, key: string): ToolUse["kind"] | undefined {
+  const isNamed = (name: unknown): name is string => typeof name === "string" && TOOL_USE_NAME.test(name);
   const name = isNamed(key) && hasSubstance(value) ? key : KIND_KEYS.map((each) => value[each]).find(isNamed);
   const hasOutput = OUTPUT_KEYS.some((each) => value[each] != null);
   if (name) return hasOutput || RESULT_NAME.test(name) ? "result" : "call";
@@ -81,21 +81,21 @@ function kindOf(value: JsonObject, key: string): Traffic["kind"] | undefined {
 }
 
 /** The calls and results in a value, outermost first. It leaves out tool definitions, and whatever `skips` names. */
-export function* trafficWithin(
+export function* toolUseWithin(
   value: unknown,
   skips: (member: object) => boolean = () => false,
   depth = MAX_DEPTH,
   key = "",
-): Generator<Traffic> {
+): Generator<ToolUse> {
   // A database column holds its JSON as a string.
-  const parsed = typeof value === "string" && TRAFFIC_NAME.test(key) ? tryParse(value) : value;
+  const parsed = typeof value === "string" && TOOL_USE_NAME.test(key) ? tryParse(value) : value;
   if (typeof parsed !== "object" || parsed === null || skips(parsed)) return;
   const kind = isObject(parsed) && kindOf(parsed, key);
   if (kind) yield { kind, value: parsed };
   if (depth === 0) return;
   for (const [name, member] of Object.entries(parsed)) {
-    if ((typeof member === "object" || TRAFFIC_NAME.test(name)) && !DEFINITIONS.test(name))
-      yield* trafficWithin(member, skips, depth - 1, Array.isArray(parsed) ? key : name);
+    if ((typeof member === "object" || TOOL_USE_NAME.test(name)) && !DEFINITIONS.test(name))
+      yield* toolUseWithin(member, skips, depth - 1, Array.isArray(parsed) ? key : name);
   }
 }
 
@@ -110,11 +110,11 @@ export const holdsMessage = (value: unknown): boolean =>
 
 function mentionsCall(value: JsonObject): boolean {
   const key = callIdKey(value);
-  return (key !== undefined && (/tool/i.test(key) || "tool" in value)) || trafficMark(value) !== undefined;
+  return (key !== undefined && (/tool/i.test(key) || "tool" in value)) || toolUseSign(value) !== undefined;
 }
 
 /** What in a value suggests a conversation, in words for an error message. Even a call's id alone is enough. */
 export function signOfConversation(value: unknown): "tool calls" | "messages" | undefined {
-  if (someObject(value, mentionsCall) || !trafficWithin(value).next().done) return "tool calls";
+  if (someObject(value, mentionsCall) || !toolUseWithin(value).next().done) return "tool calls";
   return holdsMessage(value) ? "messages" : undefined;
 }

@@ -19,7 +19,7 @@ const used = { tool: "ls", input: {}, output: "found" };
 
 const reportOn = async (file: string, policy = {}) => (await once("compact", file, { policy })).report;
 
-describe("unread tool traffic is refused", () => {
+describe("unread calls and results are refused", () => {
   test.each<[string, string, string]>([
     ["in a session's unknown records", toJsonl([...STREAM, event("a")]), "line 3 holds tool results"],
     ["among calls that were read", toJsonl([...STREAM, ...STREAM_CALL, event("b")]), "line 5 holds tool results"],

@@ -1,26 +1,26 @@
 import type { CtxwinError } from "../errors.js";
 import type { Format } from "../formats/shared/format.js";
-import { holdsMessage, isCodeOutput, type Traffic, trafficIn, trafficWithin } from "../formats/shared/traffic.js";
+import { holdsMessage, isCodeOutput, type ToolUse, toolUseIn, toolUseWithin } from "../formats/shared/tool-use.js";
 import { isObject, type JsonObject } from "../json/value.js";
 import { type Message, partsOf, partsWithPointers } from "../transcript/outline.js";
 import type { Row } from "../transcript/rows.js";
-import { claimant, isMessage, type Naming } from "./detect.js";
-import { foreignError } from "./foreign.js";
+import { formatOfRecord, type InputHints, isMessage } from "./detect.js";
+import { unsupportedError } from "./unsupported.js";
 
 // Looks for calls and results that a format's reader skipped. Logs often repeat their calls beside the messages, so one
 // counts as skipped only if it cannot be such a copy: no call was read at all, or none with its id.
 
-export interface Sighting {
+interface UnreadContent {
   row: Row;
   what: "tool calls" | "tool results" | "messages";
   /** It lies outside the messages. */
   isOutside: boolean;
-  foreign: CtxwinError | undefined;
+  unsupported: CtxwinError | undefined;
 }
 
 /** A record that is itself a call or a result. `order` is its place among the rows. */
-interface Event extends Sighting {
-  kind: Traffic["kind"];
+interface Event extends UnreadContent {
+  kind: ToolUse["kind"];
   ids: string[];
   order: number;
 }
@@ -39,8 +39,8 @@ function idsIn(value: unknown, depth = 3): string[] {
   );
 }
 
-function sighting(row: Row, kind: Traffic["kind"], record: unknown, isOutside: boolean): Sighting {
-  return { row, what: `tool ${kind}s`, isOutside, foreign: foreignError(record) };
+function unreadContent(row: Row, kind: ToolUse["kind"], record: unknown, isOutside: boolean): UnreadContent {
+  return { row, what: `tool ${kind}s`, isOutside, unsupported: unsupportedError(record) };
 }
 
 function hasOnlyBody(message: JsonObject): boolean {
@@ -48,15 +48,15 @@ function hasOnlyBody(message: JsonObject): boolean {
   return true;
 }
 
-export class UnreadTraffic {
-  /** The first traffic that was seen while none had been read. */
-  #anywhere: Sighting | undefined;
-  #message: Sighting | undefined;
+export class UnreadToolUse {
+  /** The first call or result that was seen while none had been read. */
+  #anywhere: UnreadContent | undefined;
+  #message: UnreadContent | undefined;
   readonly #events: Event[] = [];
 
   constructor(
     readonly format: Format,
-    readonly naming: Naming,
+    readonly hints: InputHints,
     /** How many calls and results the reader has read so far. */
     readonly read: { call: number; result: number },
   ) {}
@@ -66,62 +66,62 @@ export class UnreadTraffic {
   }
 
   #search(row: Row, value: unknown, isOutside: boolean, skips: (member: object) => boolean): void {
-    const [traffic] = this.#isSearching ? trafficWithin(value, skips) : [];
-    if (traffic) this.#anywhere = sighting(row, traffic.kind, value, isOutside);
+    const [toolUse] = this.#isSearching ? toolUseWithin(value, skips) : [];
+    if (toolUse) this.#anywhere = unreadContent(row, toolUse.kind, value, isOutside);
   }
 
   /** For a record in which the reader found no call or result. */
-  seeBeside(row: Row, record: JsonObject, envelope: unknown): void {
-    const { format, naming } = this;
+  searchBesideMessage(row: Row, record: JsonObject, envelope: unknown): void {
+    const { format, hints } = this;
     if (row.use === "unneeded") return;
-    if (format.isSession && row.use !== "sent" && !format.claims(record)) this.seeRecord(row, record, row.order);
+    if (format.isSession && row.use !== "sent" && !format.claims(record)) this.searchRecord(row, record, row.order);
     if (!this.#isSearching) return;
     const isRead = (member: object): boolean => BODY_KEYS.some((key) => record[key] === member);
     // Check only the top of a session's record. Deeper down lies client state, such as hook output, that may name a
     // call.
-    if (format.isSession) this.#anywhere = trafficIn(record) ? sighting(row, "call", record, false) : undefined;
-    else if (isCodeOutput(record) && naming.textCalls !== "off")
-      this.#anywhere = sighting(row, "result", record, false);
-    else if (!naming.format && !hasOnlyBody(record))
+    if (format.isSession) this.#anywhere = toolUseIn(record) ? unreadContent(row, "call", record, false) : undefined;
+    else if (isCodeOutput(record) && hints.textCalls !== "off")
+      this.#anywhere = unreadContent(row, "result", record, false);
+    else if (!hints.format && !hasOnlyBody(record))
       this.#search(row, record, false, (member) => isRead(member) || (member !== record && isKnownMessage(member)));
-    if (envelope !== record && naming.messagesAt === undefined)
+    if (envelope !== record && hints.messagesAt === undefined)
       this.#search(row, envelope, true, (member) => member === record || isKnownMessage(member));
   }
 
   /** Searches a malformed record only if it is not a message. A faulty message is left for repair. */
-  seeMalformed(row: Row, record: unknown): void {
+  searchMalformed(row: Row, record: unknown): void {
     if (
       isObject(record) &&
       !isMessage(record) &&
       !("role" in record) &&
       !("content" in record && "tool_call_id" in record)
     )
-      this.seeRecord(row, record, row.order);
+      this.searchRecord(row, record, row.order);
   }
 
   /** For a record of which nothing was read. */
-  seeRecord(row: Row, record: unknown, order: number): void {
-    if (this.naming.messagesAt !== undefined && !this.format.isSession) return;
+  searchRecord(row: Row, record: unknown, order: number): void {
+    if (this.hints.messagesAt !== undefined && !this.format.isSession) return;
     this.#search(row, record, true, () => false);
     if (!this.#message && holdsMessage(record))
-      this.#message = { row, what: "messages", isOutside: true, foreign: foreignError(record) };
-    const [traffic] = trafficWithin(record, undefined, 2);
-    const ids = traffic ? idsIn(record) : [];
-    if (traffic && ids.length > 0)
-      this.#events.push({ ...sighting(row, traffic.kind, record, true), kind: traffic.kind, ids, order });
+      this.#message = { row, what: "messages", isOutside: true, unsupported: unsupportedError(record) };
+    const [toolUse] = toolUseWithin(record, undefined, 2);
+    const ids = toolUse ? idsIn(record) : [];
+    if (toolUse && ids.length > 0)
+      this.#events.push({ ...unreadContent(row, toolUse.kind, record, true), kind: toolUse.kind, ids, order });
   }
 
   /** Beside a conversation, calls alone may be the expected answer or the next reply, so only results count. */
-  seeRest(row: Row, value: unknown, lists: readonly unknown[]): void {
-    if (!this.#isSearching || this.naming.messagesAt !== undefined) return;
-    const skips = (member: object): boolean => lists.includes(member) || claimant(member) !== undefined;
-    for (const { kind } of trafficWithin(value, skips)) {
-      if (kind === "result") this.#anywhere ??= sighting(row, kind, value, true);
+  searchBesideLists(row: Row, value: unknown, lists: readonly unknown[]): void {
+    if (!this.#isSearching || this.hints.messagesAt !== undefined) return;
+    const skips = (member: object): boolean => lists.includes(member) || formatOfRecord(member) !== undefined;
+    for (const { kind } of toolUseWithin(value, skips)) {
+      if (kind === "result") this.#anywhere ??= unreadContent(row, kind, value, true);
     }
   }
 
   /** The first sign that something was skipped, given the messages that were read. */
-  first(messages: readonly Message[], rows: readonly Row[]): Sighting | undefined {
+  first(messages: readonly Message[], rows: readonly Row[]): UnreadContent | undefined {
     const readNone = this.read.call + this.read.result === 0;
     const found =
       (readNone ? this.#anywhere : this.#unmatched(messages, rows)) ??

@@ -6,7 +6,7 @@ import type { Pass } from "./pass.js";
 import { earlierReads } from "./reads.js";
 
 /** Amends a result that refers the model to an earlier read, once that read has been cut. */
-export const notices: Pass = {
+export const unchangedReads: Pass = {
   name: "prune",
   run(outline, { source, count }) {
     const reads = outline === source ? [] : [...earlierReads(source.messages)];
