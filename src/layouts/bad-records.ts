@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { Line } from "../io/lines.js";
 import { countLines, label } from "../text.js";
-import type { Defect } from "../transcript/outline.js";
+import type { Defect } from "../transcript/defects.js";
 import type { Row } from "../transcript/rows.js";
 import { mendJson, salvageRecords } from "./parse-record.js";
 
@@ -16,7 +16,12 @@ function mendable(line: Line): Defect | undefined {
   const message = "not valid JSON: it holds NaN, Infinity, or a control character inside a string";
   return mended === undefined
     ? undefined
-    : { kind: "invalid-json", row: { ...rowOf(line), use: "unread" }, message, mended };
+    : {
+        kind: "invalid-json",
+        row: { ...rowOf(line), use: "unread" },
+        message,
+        recovery: { kind: "correct", json: mended },
+      };
 }
 
 export function invalidLine(
@@ -34,7 +39,7 @@ export function invalidLine(
     kind: "invalid-json",
     row: { ...rowOf(line), use: "unread" },
     message: `${fault}: ${label(cause, 160)}`,
-    salvage,
+    recovery: salvage.length > 0 ? { kind: "split", records: salvage } : { kind: "drop" },
   };
 }
 
@@ -48,7 +53,7 @@ export function invalidValue(value: Line, cause: string, what: string): Defect {
       kind: "invalid-json",
       row: { ...rowOf(value), line, use: "unread" },
       message,
-      beyondRepair: true,
+      recovery: { kind: "none" },
     }
   );
 }

@@ -11,7 +11,7 @@ import { PLAIN_FORMAT } from "../reading/formats.js";
 import { OutlineBuilder, type ReadOptions, type Transcript } from "../reading/outline-builder.js";
 import { refuseUnsupported } from "../reading/unsupported.js";
 import { countLines, label } from "../text.js";
-import type { Defect } from "../transcript/outline.js";
+import type { Defect } from "../transcript/defects.js";
 import type { Row } from "../transcript/rows.js";
 import { arrayMembers, BrokenArray } from "./array-members.js";
 import { invalidLine, invalidValue, rowOf } from "./bad-records.js";
@@ -98,7 +98,7 @@ export function readEntry(line: Line, source: Source, options: ReadOptions, inAr
   if (!parsed.ok) {
     if (!parsed.isText && isWholeFile) throw notUtf8(line.number, line.bytes);
     if (!parsed.isText)
-      return [broken({ kind: "invalid-json", row, message: parsed.cause, beyondRepair: true }, options)];
+      return [broken({ kind: "invalid-json", row, message: parsed.cause, recovery: { kind: "none" } }, options)];
     const isEntry = (value: unknown): boolean => conversationsIn(value, options.messagesAt).length > 0;
     return [
       broken(
@@ -114,16 +114,16 @@ export function readEntry(line: Line, source: Source, options: ReadOptions, inAr
     const linesOf = inArray ? memberLines(line) : undefined;
     const holder = { row, value: parsed.value, bytes: line.bytes, conversations: containers.length, linesOf };
     if (containers.length > 0) return containers.map((container) => readContainer(container, holder, options));
-    const beyondRepair = signOfConversation(parsed.value) !== undefined;
+    const mayDrop = signOfConversation(parsed.value) === undefined;
     // A run that failed before its first message still has its entry in a list of results.
-    if (inArray && !beyondRepair)
+    if (inArray && mayDrop)
       return [broken({ kind: "unknown-message", row, message: "this member holds no messages" }, options)];
     const list = options.messagesAt === undefined ? '"messages", "input" or "contents"' : label(options.messagesAt);
     const message = `this line has no ${list} list, as the other lines have`;
-    return [broken({ kind: "malformed-message", row, message, beyondRepair }, options)];
+    return [broken({ kind: "malformed-message", row, message, mayDrop }, options)];
   } catch (error) {
     if (!(error instanceof CtxwinError) || isWholeFile) throw error;
-    return [broken({ kind: "malformed-message", row, message: error.message, beyondRepair: true }, options)];
+    return [broken({ kind: "malformed-message", row, message: error.message, mayDrop: false }, options)];
   }
 }
 
@@ -152,7 +152,7 @@ export async function* readEntries(
   } catch (error) {
     if (!(error instanceof BrokenArray)) throw error;
     const row: Row = { ...rowOf({ number: error.line, start: source.size, end: source.size }), use: "unread" };
-    yield broken({ kind: "invalid-json", row, message: error.message, beyondRepair: true }, options);
+    yield broken({ kind: "invalid-json", row, message: error.message, recovery: { kind: "none" } }, options);
   }
 }
 

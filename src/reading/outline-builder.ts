@@ -17,7 +17,8 @@ import type { ProviderName } from "../tables/providers.js";
 import { impliedProvider } from "../tables/providers.js";
 import { asUuid, label, UUID } from "../text.js";
 import { asSent } from "../transcript/as-sent.js";
-import type { Defect, Mark, Message, Outline } from "../transcript/outline.js";
+import { type Defect, recoveredRecords } from "../transcript/defects.js";
+import type { Mark, Message, Outline } from "../transcript/outline.js";
 import { pairUp } from "../transcript/pairing.js";
 import { placeOf, type Row } from "../transcript/rows.js";
 import { ConversationIds } from "./conversation-ids.js";
@@ -107,7 +108,8 @@ export class OutlineBuilder {
       if (error.part) this.#malformed[error.part]++;
       this.#unsupported ??= unsupportedError([envelope, record]);
       this.#unread.searchMalformed(row, record);
-      this.parts.defect("malformed-message", row, `not a valid ${this.format.name} message: ${error.message}`);
+      const message = `not a valid ${this.format.name} message: ${error.message}`;
+      this.parts.defects.push({ kind: "malformed-message", row, message, mayDrop: true });
     }
   }
 
@@ -152,7 +154,7 @@ export class OutlineBuilder {
   /** Refuses a file that is mostly faults. That means that the format is wrong, and repair would destroy the file. */
   #refuseMisreading(): void {
     const unread = this.parts.defects.filter(
-      ({ kind, salvage, mended }) => UNREAD_KINDS.includes(kind) && !salvage?.length && !mended,
+      (defect) => UNREAD_KINDS.includes(defect.kind) && recoveredRecords(defect).length === 0,
     );
     const failing = (["call", "result"] as const).find(
       (part) => this.#malformed[part] > Math.max(1, this.parts.seen[part]),
@@ -171,12 +173,12 @@ export class OutlineBuilder {
     const [row] = this.#rows;
     const [first] = this.parts.defects;
     // A header that shares its line with the next record is not lost. Repair brings it back by splitting the line.
-    if (!row || (first?.row === row && /"session(?:_meta|Id)?"/.test(first.mended ?? first.salvage?.[0] ?? ""))) return;
+    if (!row || (first?.row === row && /"session(?:_meta|Id)?"/.test(recoveredRecords(first)[0] ?? ""))) return;
     const seed = `${this.options.fileName} ${this.#rows.at(-1)?.end}`;
     const header = this.#reader.lostHeader?.(headerClues(this.#torn, this.options.fileName ?? "", seed));
     if (header === undefined) return;
     const message = "the session's header is missing, so its client refuses or overwrites the file";
-    this.parts.defects.push({ kind: "missing-header", row, message, salvage: [JSON.stringify(header)] });
+    this.parts.defects.push({ kind: "missing-header", row, message, header: JSON.stringify(header) });
   }
 
   /** `text` is the line, where it does not parse. */

@@ -2,31 +2,33 @@ import { plural } from "../text.js";
 import type { Action } from "../transcript/edits.js";
 import { defectRule, type Rule } from "./rule.js";
 
-export const invalidJson: Rule = defectRule("invalid-json", "error", ({ row, mended, salvage = [] }) =>
-  mended !== undefined
-    ? { actions: [{ op: "mend-json", row, json: mended }], summary: "wrote null, or an escape" }
-    : salvage.length > 0
-      ? {
-          actions: [
-            { op: "prepend", row, records: salvage },
-            { op: "drop", row },
-          ],
-          summary: `kept ${plural(salvage.length, "whole record")} of the line`,
-        }
-      : { actions: [{ op: "drop", row }], summary: "dropped the line" },
-);
+export const invalidJson: Rule = defectRule("invalid-json", "error", ({ row, recovery }) => {
+  const drop: Action = { op: "drop", row };
+  switch (recovery.kind) {
+    case "correct":
+      return { actions: [{ op: "mend-json", row, json: recovery.json }], summary: "wrote null, or an escape" };
+    case "split":
+      return {
+        actions: [{ op: "prepend", row, records: recovery.records }, drop],
+        summary: `kept ${plural(recovery.records.length, "whole record")} of the line`,
+      };
+    case "drop":
+      return { actions: [drop], summary: "dropped the line" };
+    case "none":
+      return undefined;
+  }
+});
 
-export const missingHeader: Rule = defectRule("missing-header", "warning", ({ row, salvage = [], replaces }) => {
-  const prepend: Action = { op: "prepend", row, records: salvage };
-  return replaces
-    ? { actions: [prepend, { op: "drop", row: replaces }], summary: "moved the header to the top" }
+export const missingHeader: Rule = defectRule("missing-header", "warning", ({ row, header, movedFrom }) => {
+  const prepend: Action = { op: "prepend", row, records: [header] };
+  return movedFrom
+    ? { actions: [prepend, { op: "drop", row: movedFrom }], summary: "moved the header to the top" }
     : { actions: [prepend], summary: "wrote a new one" };
 });
 
-export const malformedMessage: Rule = defectRule("malformed-message", "error", ({ row }) => ({
-  actions: [{ op: "drop", row }],
-  summary: "dropped it",
-}));
+export const malformedMessage: Rule = defectRule("malformed-message", "error", ({ row, mayDrop }) =>
+  mayDrop ? { actions: [{ op: "drop", row }], summary: "dropped it" } : undefined,
+);
 
 export const unknownMessage: Rule = defectRule("unknown-message", "warning", () => undefined);
 
@@ -41,12 +43,12 @@ export const loneSurrogate: Rule = defectRule(
   ({ row }) => ({ actions: [{ op: "mend-text", row }], summary: "replaced it with U+FFFD" }),
 );
 
-export const duplicateEntryId: Rule = defectRule("duplicate-entry-id", "warning", ({ settings = [] }) => ({
-  actions: settings.map((setting) => ({ op: "set", ...setting })),
+export const duplicateEntryId: Rule = defectRule("duplicate-entry-id", "warning", ({ places, newId }) => ({
+  actions: places.map((place) => ({ op: "set", ...place, value: newId })),
   summary: "gave it an id of its own",
 }));
 
-/** The fix only has to touch the file, since Codex's writer renumbers the lines on any edit. */
+/** The fix only has to touch the file, since the session's writer renumbers the lines on any edit. */
 export const repeatedOrdinal: Rule = defectRule("repeated-ordinal", "warning", ({ row }) => ({
   actions: [{ op: "relink", row }],
   summary: "numbered the lines afresh",

@@ -1,8 +1,9 @@
 import type { ProviderLimits, ProviderName } from "../tables/providers.js";
 import { identifier } from "../text.js";
 import type { ClientScale } from "../transcript/client-scale.js";
+import type { Defect } from "../transcript/defects.js";
 import type { Action } from "../transcript/edits.js";
-import type { Defect, Outline, Traits } from "../transcript/outline.js";
+import type { Outline, Traits } from "../transcript/outline.js";
 import type { CallPart, ResultPart } from "../transcript/parts.js";
 import type { Row } from "../transcript/rows.js";
 import type { CountTokens } from "../transcript/tokens.js";
@@ -65,19 +66,15 @@ export function providerRule(
 }
 
 /** A rule that reports what the format noticed while it read. */
-export function defectRule(
-  name: Defect["kind"],
+export function defectRule<Kind extends Defect["kind"]>(
+  name: Kind,
   severity: Rule["severity"],
-  fixFor: (defect: Defect) => Problem["fix"],
+  fixFor: (defect: Defect & { kind: Kind }) => Problem["fix"],
 ): Rule {
   const check: Rule["check"] = ({ defects }) =>
     defects
-      .filter(({ kind }) => kind === name)
-      .map((defect) => ({
-        row: defect.row,
-        message: defect.message,
-        fix: defect.beyondRepair ? undefined : fixFor(defect),
-      }));
+      .filter((defect): defect is Defect & { kind: Kind } => defect.kind === name)
+      .map((defect) => ({ row: defect.row, message: defect.message, fix: fixFor(defect) }));
   return { name, severity, check };
 }
 

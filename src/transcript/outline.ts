@@ -1,6 +1,7 @@
 import { memoised, sumOf } from "../collections.js";
 import type { Path } from "../json/value.js";
 import type { Addressee } from "../tables/providers.js";
+import type { Defect } from "./defects.js";
 import type { Replacement } from "./edits.js";
 import type { Medium, Part, PointingPart } from "./parts.js";
 import type { Row } from "./rows.js";
@@ -44,32 +45,6 @@ export interface Traits {
   isTrainingData?: boolean;
   /** Sides that may not speak twice in a row. */
   alternates?: readonly ("user" | "assistant")[];
-}
-
-/** A fault that shows while a row is read, rather than in the order of messages. */
-export interface Defect {
-  kind:
-    | "invalid-json"
-    | "malformed-message"
-    | "unknown-message"
-    | "missing-header"
-    | "chat-template"
-    | "lone-surrogate"
-    | "broken-chain"
-    | "duplicate-entry-id"
-    | "repeated-ordinal";
-  row: Row;
-  message: string;
-  /** The records that mend it: those found in a line that does not parse, or a new header. */
-  salvage?: string[];
-  /** The row that `salvage` replaces, where a header is not in first place. */
-  replaces?: Row;
-  /** The values that mend it. */
-  settings?: { row: Row; path: Path; value: unknown }[];
-  /** The record as valid JSON, where little was wrong with it. */
-  mended?: string;
-  /** Set where dropping the row would drop a whole conversation that may be sound. */
-  beyondRepair?: boolean;
 }
 
 /** A list beside a training row's messages, such as a loss mask or its images. */

@@ -116,8 +116,13 @@ class PiReader implements Reader {
     const [row, { header }] = [this.#first?.row, this.#records];
     if (!row || row === header || typeof this.#header.id !== "string") return;
     const message = "a record stands before the session's header, so pi refuses or overwrites the file";
-    const salvage = [JSON.stringify(this.#header)];
-    this.parts.defects.push({ kind: "missing-header", row, message, salvage, replaces: header });
+    this.parts.defects.push({
+      kind: "missing-header",
+      row,
+      message,
+      header: JSON.stringify(this.#header),
+      movedFrom: header,
+    });
   }
 
   /** Reports duplicate ids. pi resolves an id to its last entry, even for an earlier child, which can form a cycle. */
@@ -129,13 +134,10 @@ class PiReader implements Reader {
       if (reference) pushTo(naming, reference.target, { row, path: [reference.key] });
     }
     for (const link of this.#repeats.map((index) => links[index] as PiLink)) {
-      const value = newId(link.id, link.row.order).slice(0, 8);
-      const settings = [{ row: link.row, path: ["id"] }, ...(naming.get(link) ?? [])].map((place) => ({
-        ...place,
-        value,
-      }));
+      const id = newId(link.id, link.row.order).slice(0, 8);
+      const places = [{ row: link.row, path: ["id"] }, ...(naming.get(link) ?? [])];
       const message = `an earlier entry has the id ${identifier(link.id)} too, so pi may never finish loading the session`;
-      this.parts.defects.push({ kind: "duplicate-entry-id", row: link.row, message, settings });
+      this.parts.defects.push({ kind: "duplicate-entry-id", row: link.row, message, newId: id, places });
     }
   }
 

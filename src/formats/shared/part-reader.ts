@@ -3,6 +3,7 @@ import { asArray, isObject, type JsonObject, type Path, ROOT, textOf, valueAt } 
 import { MAX_PROVISIONAL_CHARS, provisionalKind } from "../../tables/provisional-results.js";
 import { echoIn } from "../../tables/tools.js";
 import { headOf, label } from "../../text.js";
+import type { Defect, SimpleDefectKind } from "../../transcript/defects.js";
 import {
   type CallLocator,
   CONTENT,
@@ -10,7 +11,7 @@ import {
   type ResultLocator,
   WHOLE_MESSAGE,
 } from "../../transcript/locators.js";
-import type { Defect, Mark, Message, Role } from "../../transcript/outline.js";
+import type { Mark, Message, Role } from "../../transcript/outline.js";
 import {
   type CallPart,
   contentPath,
@@ -194,7 +195,7 @@ export class PartReader {
     return this.message(row, ROOT, { read }, {});
   }
 
-  defect(kind: Defect["kind"], row: Row, message: string): void {
+  defect(kind: SimpleDefectKind, row: Row, message: string): void {
     this.defects.push({ kind, row, message });
   }
 
