@@ -1,6 +1,4 @@
-import { sumOf } from "../../collections.js";
 import { asArray, isObject, type JsonObject, type Path, ROOT, textOf, valueAt } from "../../json/value.js";
-import { MAX_PROVISIONAL_CHARS, provisionalKind } from "../../tables/provisional-results.js";
 import { echoIn } from "../../tables/tools.js";
 import { headOf, label } from "../../text.js";
 import type { Defect, SimpleDefectKind } from "../../transcript/defects.js";
@@ -12,32 +10,20 @@ import {
   WHOLE_MESSAGE,
 } from "../../transcript/locators.js";
 import type { Mark, Message, Role } from "../../transcript/outline.js";
-import {
-  type CallPart,
-  contentPath,
-  type Part,
-  pathOf,
-  type ReasoningPart,
-  type ResultPart,
-  type TextPart,
-} from "../../transcript/parts.js";
+import type { CallPart, Part, Place, ReasoningPart, ResultPart, TextPart } from "../../transcript/parts.js";
 import type { Row } from "../../transcript/rows.js";
-import { isNote, parseProseStub } from "../../transcript/stubs.js";
-import { citationsIn, sourcesIn } from "./citations.js";
+import { isNote } from "../../transcript/stubs.js";
+import { attachmentsPart, describeBlock, mediaPart, sizedPart, textPart } from "./content-parts.js";
 import { type Dialect, Malformed, Unread } from "./format.js";
-import { mediaTokens } from "./measure-media.js";
-import { isMedia, mediaOf, plainText } from "./media.js";
-import { mediumAt } from "./media-facts.js";
+import { isMedia, plainText } from "./media.js";
 import { type MeasureOptions, TokenCounter } from "./token-counter.js";
-import { callPart, idIn, resultPart } from "./tool-parts.js";
+import { callPart, idAt, resultPart } from "./tool-parts.js";
 import { bodyKey, toolUseIn, toolUseSign } from "./tool-use.js";
 
 const UNSENT: Locator = { path: [] };
 const PROMPT_EXCERPT_CHARS = 200;
-/** Gateways put these beside an empty `content`. */
-const ATTACHMENT_KEYS = ["images", "attachments", "files"];
 
-/** Measures the parts that a dialect finds in a message, and lets go of their content. */
+/** Collects the parts that a dialect finds in a message. It keeps their sizes and places, but not their content. */
 export class PartReader {
   readonly defects: Defect[] = [];
   readonly marks: Mark[] = [];
@@ -50,7 +36,7 @@ export class PartReader {
   /** The conversation goes on from state that the provider holds, so a result's call may be there. */
   continued = false;
   readonly counter: TokenCounter;
-  /** Is offered each text, and says whether it has read it as something else. */
+  /** Gets each text first, and returns true if it has read that as a call or result written as text. */
   interpret: ((text: string, locator: Locator, index: number) => boolean) | undefined;
   /** The newest call has no id, so its result need not have one either. */
   pairsByPlace = false;
@@ -103,28 +89,14 @@ export class PartReader {
   #addEmpty(message: JsonObject): void {
     const body = bodyKey(message);
     if (body) throw new Unread(`a message with "${body}"`);
-    const attached = ATTACHMENT_KEYS.flatMap((key) => asArray(message[key]));
-    if (attached.length > 0)
-      this.#media(
-        sumOf(attached, (item) => mediaTokens(mediaOf(item))),
-        WHOLE_MESSAGE,
-        -1,
-      );
+    const attachments = attachmentsPart(this.#place(WHOLE_MESSAGE, -1), message);
+    if (attachments) this.#add(attachments);
     else this.text("", WHOLE_MESSAGE);
   }
 
   /** Marks a message without parts as having nothing to send, so that it is not reported as empty. */
   allowEmpty(): void {
-    if (this.#parts.length === 0)
-      this.#add({
-        kind: "text",
-        row: this.#row,
-        base: this.#base,
-        locator: UNSENT,
-        index: -1,
-        tokens: 0,
-        blank: false,
-      });
+    if (this.#parts.length === 0) this.#add(sizedPart("text", this.#place(UNSENT, -1), 0));
   }
 
   /** Ends one call of the model, where a stored reply holds its own results. */
@@ -210,21 +182,7 @@ export class PartReader {
 
   plain(text: string, locator: Locator, index = -1, echo = echoIn(text)): void {
     this.#lastText = text;
-    const tokens = this.counter.count(text);
-    const part: TextPart = {
-      kind: "text",
-      row: this.#row,
-      base: this.#base,
-      locator,
-      index,
-      tokens,
-      blank: !/\S/.test(text),
-    };
-    const stub = parseProseStub(text);
-    if (stub) part.stub = stub;
-    if (this.counter.reread) part.reread = this.counter.reread;
-    if (echo) part.echo = echo;
-    this.#add(part);
+    this.#add(textPart(this.#place(locator, index), text, echo, this.counter));
   }
 
   /** A block with no meaning to the passes: text, an image, or something unknown that is sent as it is. */
@@ -232,11 +190,7 @@ export class PartReader {
     const position = this.#parts.length;
     this.#readBlock(block, locator, index);
     const part = this.#parts[position];
-    if (!isObject(block) || (part?.kind !== "text" && part?.kind !== "media")) return;
-    const [citations, sources] = [citationsIn(block, () => pathOf(part)), sourcesIn(block, () => pathOf(part))];
-    if (citations) part.citations = citations;
-    if (sources) part.sources = sources;
-    if (isObject(block.cachePoint)) Object.assign(part, { isCachePoint: true, tokens: 0 });
+    if (isObject(block) && (part?.kind === "text" || part?.kind === "media")) describeBlock(part, block);
   }
 
   #readBlock(block: unknown, locator: Locator, index: number): void {
@@ -244,15 +198,7 @@ export class PartReader {
     const mark = text === undefined && isObject(block) && toolUseSign(block);
     if (mark) throw new Unread(`"${label(mark)}"`);
     if (text !== undefined || !isMedia(block)) this.text(text ?? textOf(block), locator, index);
-    else {
-      const inline = mediaOf(block);
-      const part = this.#media(mediaTokens(inline), locator, index);
-      if (inline) part.media = [mediumAt(inline, pathOf(part), this.measuring.planning !== undefined)];
-    }
-  }
-
-  #media(tokens: number, locator: Locator, index: number): TextPart {
-    return this.#add({ kind: "media", row: this.#row, base: this.#base, locator, index, tokens, blank: false });
+    else this.#add(mediaPart(this.#place(locator, index), block, this.measuring.planning !== undefined));
   }
 
   /** A `content` that is a string or a list. `readBlock` returns false to leave a block to `block`. */
@@ -290,11 +236,12 @@ export class PartReader {
     idless = false,
     value = valueAt(block, locator.input),
   ): CallPart {
-    const id = this.#exactId(idIn(block, locator, "call", idless), block, locator, index);
+    const place = this.#place(locator, index);
+    const id = idAt(place, block, "call", idless, this.counter.viewOf);
     if (typeof tool !== "string") throw new Malformed("a tool call has no name", "call");
     this.seen.call++;
     this.pairsByPlace = id === undefined;
-    return this.#add(callPart({ row: this.#row, base: this.#base, locator, index }, id, tool, value, this.counter));
+    return this.#add(callPart(place, id, tool, value, this.counter));
   }
 
   /** Results need an id unless they give the `tool` that they are paired by. */
@@ -305,30 +252,16 @@ export class PartReader {
     tool?: string,
     content = valueAt(block, locator.content),
   ): ResultPart {
-    const id = this.#exactId(idIn(block, locator, "result", tool !== undefined), block, locator, index);
+    const id = idAt(this.#place(locator, index), block, "result", tool !== undefined, this.counter.viewOf);
     this.seen.result++;
     const found = { row: this.#row, base: this.#base, locator, index, id, tool: tool ?? "", block, content };
     const result = resultPart(found, this.sentResultChars, this.counter);
-    const sources = sourcesIn(content, () => contentPath(result));
-    if (sources) result.sources = sources;
     if (this.continued) result.standalone = true;
-    if (this.counter.reread) result.reread = this.counter.reread;
-    const provisional = result.chars <= MAX_PROVISIONAL_CHARS && provisionalKind(locator.payload(content).text);
-    if (provisional) result.provisional = provisional;
     return this.#add(result);
   }
 
-  /** The id as it was written. Parsing rounds numbers above 2^53, which could make two ids equal. */
-  #exactId(
-    id: string | undefined,
-    block: JsonObject,
-    locator: CallLocator | ResultLocator,
-    index: number,
-  ): string | undefined {
-    const value = valueAt(block, locator.id);
-    if (typeof value !== "number" || Number.isSafeInteger(value)) return id;
-    const path = [...pathOf({ row: this.#row, base: this.#base, locator, index }), ...locator.id];
-    return this.counter.viewOf?.(this.#row).raw(path) ?? id;
+  #place<Kind extends Locator>(locator: Kind, index: number): Place<Kind> {
+    return { row: this.#row, base: this.#base, locator, index };
   }
 
   #add<Added extends Part>(part: Added): Added {

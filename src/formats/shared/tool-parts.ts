@@ -2,17 +2,20 @@ import { sumOf } from "../../collections.js";
 import { containerEnd, skipSpace } from "../../json/scan.js";
 import { asArray, asObject, type JsonObject, textOf, tryParse, valueAt } from "../../json/value.js";
 import { MAX_NESTING } from "../../limits.js";
+import { MAX_PROVISIONAL_CHARS, provisionalKind } from "../../tables/provisional-results.js";
 import { WORDINGS } from "../../tables/tools.js";
 import { countLines, detached, headOf, label, tailOf } from "../../text.js";
 import { inputJson, MIN_VALUE_CHARS, movableIn } from "../../transcript/inputs.js";
 import type { CallLocator, Payload, ResultLocator } from "../../transcript/locators.js";
 import { pageable } from "../../transcript/pageable.js";
-import { type CallPart, contentPath, copyIn, type Place, type ResultPart } from "../../transcript/parts.js";
+import { type CallPart, contentPath, copyIn, type Place, pathOf, type ResultPart } from "../../transcript/parts.js";
 import { MAX_PASSWORD_CHARS, withoutPasswords } from "../../transcript/passwords.js";
+import type { ViewOf } from "../../transcript/rows.js";
 import { spillMentions, spillNames } from "../../transcript/spill-names.js";
 import { PREVIEW_CHARS, parseInputStub, parseStub } from "../../transcript/stubs.js";
 import { weightedLength } from "../../transcript/tokens.js";
 import { scopeIn, targetOf } from "./call-targets.js";
+import { sourcesIn } from "./citations.js";
 import { Malformed, Unread } from "./format.js";
 import { mediaTokens } from "./measure-media.js";
 import { mediaOfResult } from "./media-facts.js";
@@ -34,13 +37,18 @@ const TOOL_REFERENCE = /"type":"tool[-_]reference"/;
 /**
  * The id of a call or result. If it is under an unexpected key, the file is in another format, so this throws `Unread`.
  */
-export function idIn(
+export function idAt(
+  place: Place<CallLocator | ResultLocator>,
   block: JsonObject,
-  locator: CallLocator | ResultLocator,
   part: "call" | "result",
   mayLack: boolean,
+  viewOf: ViewOf | undefined,
 ): string | undefined {
+  const { row, locator } = place;
   const value = valueAt(block, locator.id) ?? undefined;
+  // Parsing rounds numbers above 2^53, which could make two ids equal.
+  if (typeof value === "number" && !Number.isSafeInteger(value))
+    return viewOf?.(row).raw([...pathOf(place), ...locator.id]) ?? String(value);
   if (typeof value === "string" || typeof value === "number") return String(value);
   if (value !== undefined)
     throw new Malformed(`a tool ${part === "call" ? "call's" : "result's call"} id is not a string`);
@@ -156,5 +164,10 @@ export function resultPart(found: FoundResult, sentChars: number, counter: Token
   }
   if (row.copies) result.copies = row.copies.map((copy) => copyIn(row, copy));
   if (payload.structured && TOOL_REFERENCE.test(text)) result.uneditable = true;
+  const sources = sourcesIn(content, () => contentPath(result));
+  if (sources) result.sources = sources;
+  if (counter.reread) result.reread = counter.reread;
+  const provisional = text.length <= MAX_PROVISIONAL_CHARS && provisionalKind(text);
+  if (provisional) result.provisional = provisional;
   return result;
 }
