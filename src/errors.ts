@@ -31,6 +31,16 @@ export function explained<Value>(what: string, remedy: string, operation: () => 
   }
 }
 
+/** Runs a file operation, and gives undefined if the system refuses it. */
+export function ifReadable<Value>(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (isSystemError(error)) return undefined;
+    throw error;
+  }
+}
+
 /** A fault of the input or the system, as opposed to a bug. */
 export function isExpected(error: unknown): error is Error {
   return error instanceof CtxwinError || isSystemError(error);

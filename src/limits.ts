@@ -8,5 +8,5 @@ export const MAX_RECORDS = 5_000_000;
 /**
  * Transcripts compress about 5 to 30 times. Input that exceeds both this size and the ratio is refused as a zip bomb.
  */
-export const GZIP_FREE_BYTES = 256 * MIB;
-export const MAX_GZIP_RATIO = 200;
+export const FREE_UNPACKED_BYTES = 256 * MIB;
+export const MAX_UNPACK_RATIO = 200;

@@ -2,6 +2,7 @@ import { type Format, Malformed } from "../formats/shared/format.js";
 import { PartReader } from "../formats/shared/part-reader.js";
 import { objectView } from "../json/patch.js";
 import { asArray, asObject, asString, isObject, type JsonObject, textOf, tryParse, valueAt } from "../json/value.js";
+import { SYSTEM_KEYS } from "../layouts/container.js";
 import type { Message } from "../transcript/outline.js";
 import { pairUp } from "../transcript/pairing.js";
 import { type CallPart, contentPath, type Part, pathOf, type ReasoningPart } from "../transcript/parts.js";
@@ -13,8 +14,6 @@ type ChatInput = {
   messages: readonly unknown[];
   tools?: readonly unknown[];
 };
-
-const SYSTEM_KEYS = ["system", "system_prompt", "instructions", "systemInstruction", "system_instruction"];
 
 /** A value, where some formats hold it as JSON text. */
 const parsed = (value: unknown): unknown => (typeof value === "string" ? (tryParse(value) ?? value) : value);

@@ -2,7 +2,7 @@ import { set } from "../json/change.js";
 import { asArray, asObject, asString, isObject, type JsonObject, textOf, valueAt } from "../json/value.js";
 import type { CallLocator, Locator, ResultLocator } from "../transcript/locators.js";
 import { type CallPart, pathOf, type ResultPart } from "../transcript/parts.js";
-import { bindingOf, readReasoningFile, readSummary } from "./ai-sdk.js";
+import { bindingOf, hasThoughtSignature, readReasoningFile, readSummary } from "./ai-sdk.js";
 import { type Dialect, type Format, Malformed, messageFormat } from "./shared/format.js";
 import { textPayload } from "./shared/media.js";
 import { asIs, newId, objectsIn, roleOf, someBlock } from "./shared/messages.js";
@@ -45,8 +45,7 @@ function readOutput(locator: ResultLocator, part: JsonObject, index: number, par
 function readTool(part: JsonObject, index: number, parts: PartReader): void {
   const { state } = part;
   const call = parts.call(CALL, index, part, part.toolName ?? String(part.type).slice("tool-".length));
-  if (Object.values(asObject(part.callProviderMetadata)).some((options) => asObject(options).thoughtSignature))
-    call.stays = "with-siblings";
+  if (hasThoughtSignature(part.callProviderMetadata)) call.stays = "with-siblings";
   if (state === "output-available" || state === "output-error") {
     const result = readOutput(state === "output-error" ? ERROR : OUTPUT, part, index, parts);
     if (part.providerExecuted) result.uneditable = true;

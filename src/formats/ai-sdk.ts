@@ -30,6 +30,10 @@ const V4_RESULT: ResultLocator = { ...RESULT, content: ["result"], payload: text
 const APPROVAL_REQUEST: CallLocator = { ...CALL, id: ["approvalId"] };
 const APPROVAL_RESPONSE: ResultLocator = { ...V4_RESULT, id: ["approvalId"], content: ["reason"] };
 
+/** Whether a call's provider options hold a signature, which its parallel calls need too. */
+export const hasThoughtSignature = (providerOptions: unknown): boolean =>
+  Object.values(asObject(providerOptions)).some((options) => asObject(options).thoughtSignature);
+
 export function bindingOf(part: JsonObject): ReasoningPart["binding"] {
   const providers = Object.values(asObject(part.providerOptions ?? part.providerMetadata)).map(asObject);
   if (part.signature || providers.some((options) => options.signature ?? options.redactedData)) return "signed";
@@ -66,7 +70,7 @@ function readPart(
   if (part.type === "tool-call") {
     const call = parts.call("args" in part ? V4_CALL : CALL, index, part, part.toolName);
     if (part.providerExecuted) call.server = true;
-    if (Object.values(asObject(part.providerOptions)).some((options) => asObject(options).thoughtSignature)) {
+    if (hasThoughtSignature(part.providerOptions)) {
       call.stays = "with-siblings";
     }
     calls.set(call.id, call);

@@ -4,10 +4,9 @@ import type { Role } from "../transcript/outline.js";
 import type { CallPart } from "../transcript/parts.js";
 import { readAnthropicBlock, readCarried, TOOL_USE } from "./anthropic.js";
 import { instances } from "./langchain-instances.js";
-import { FUNCTION_CALL, readChatCall } from "./openai-chat.js";
+import { FUNCTION_CALL, readChatCall, TOOL_MESSAGE } from "./openai-chat.js";
 import { type Dialect, type Format, messageFormat } from "./shared/format.js";
-import { blocksPayload } from "./shared/media.js";
-import { asIs, objectsIn, roleOf, STANDARD_ROLES, someBlock } from "./shared/messages.js";
+import { objectsIn, roleOf, STANDARD_ROLES, someBlock } from "./shared/messages.js";
 import type { PartReader } from "./shared/part-reader.js";
 import { toolUseSign } from "./shared/tool-use.js";
 
@@ -16,16 +15,13 @@ const CLASSES = { human: "HumanMessage", ai: "AIMessage", tool: "ToolMessage" };
 
 const CALL: CallLocator = { path: ["tool_calls"], id: ["id"], input: ["args"], encoding: "value" };
 const INVALID_CALL: CallLocator = { ...CALL, path: ["invalid_tool_calls"], encoding: "text" };
-const RESULT: ResultLocator = {
-  path: [],
-  id: ["tool_call_id"],
-  content: ["content"],
-  payload: blocksPayload,
-  wrap: asIs,
-};
 // A message that was built from standard content blocks is written with these, beside `content` or in its place.
 const BLOCKS = { path: ["content_blocks"] };
-const BLOCKS_RESULT: ResultLocator = { ...RESULT, content: BLOCKS.path, wrap: (text) => [{ type: "text", text }] };
+const BLOCKS_RESULT: ResultLocator = {
+  ...TOOL_MESSAGE,
+  content: BLOCKS.path,
+  wrap: (text) => [{ type: "text", text }],
+};
 const BLOCKS_CALL: CallLocator = { ...CALL, ...BLOCKS };
 const REASONING = { path: ["additional_kwargs", "reasoning_content"] };
 
@@ -137,7 +133,8 @@ const dialect: Dialect = {
     const type = typeOf(message);
     const role = roleOf(ROLES.has(type) ? type : (fields.role ?? type), parts, ROLES);
     const locator = contentLocator(fields);
-    if (role === "tool") parts.result(locator === BLOCKS ? BLOCKS_RESULT : RESULT, -1, fields, asString(fields.name));
+    if (role === "tool")
+      parts.result(locator === BLOCKS ? BLOCKS_RESULT : TOOL_MESSAGE, -1, fields, asString(fields.name));
     else if (role === "assistant") readReply(fields, parts);
     else if (locator === CONTENT)
       parts.content(fields.content, (block, index) => readAnthropicBlock(block, index, parts));

@@ -28,14 +28,14 @@ const INSPECT_CALL: CallLocator = { ...PARSED_CALL, input: ["arguments"] };
 const CUSTOM_CALL: CallLocator = { ...FUNCTION_CALL, input: ["custom", "input"], encoding: "text" };
 const LEGACY_CALL: CallLocator = { path: ["function_call"], id: ["id"], input: ["arguments"], encoding: "json" };
 
-const RESULT: ResultLocator = {
+export const TOOL_MESSAGE: ResultLocator = {
   path: [],
   id: ["tool_call_id"],
   content: ["content"],
   payload: blocksPayload,
   wrap: asIs,
 };
-const SWE_AGENT_RESULT: ResultLocator = { ...RESULT, id: ["tool_call_ids", 0] };
+const SWE_AGENT_RESULT: ResultLocator = { ...TOOL_MESSAGE, id: ["tool_call_ids", 0] };
 
 export function readChatCall(call: JsonObject, index: number, parts: PartReader): CallPart {
   if (typeof call.function === "string") return parts.call(INSPECT_CALL, index, call, call.function);
@@ -89,7 +89,7 @@ const dialect: Dialect = {
     const role = roleOf(message.role, parts, ROLES);
     if (role === "tool") {
       const locator =
-        message.tool_call_id == null && asArray(message.tool_call_ids).length > 0 ? SWE_AGENT_RESULT : RESULT;
+        message.tool_call_id == null && asArray(message.tool_call_ids).length > 0 ? SWE_AGENT_RESULT : TOOL_MESSAGE;
       const tool = asString(message.role === "function" ? message.name : message.tool_name);
       parts.result(locator, -1, message, tool ?? (parts.pairsByPlace ? (asString(message.name) ?? "") : undefined));
       return role;

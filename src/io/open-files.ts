@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, type Stats } from "node:fs";
 import { pushTo } from "../collections.js";
-import { isSystemError } from "../errors.js";
+import { ifReadable } from "../errors.js";
 import { runTool } from "./system-tools.js";
 
 const OWNER_WRITES = 0o200;
@@ -12,23 +12,14 @@ type Writers = Map<string, number[]>;
 
 let listing: { time: number; writers: Writers } | undefined;
 
-/** A process may end, or close a file, at any moment. Another user's cannot be looked into. */
-function ifVisible<Value>(look: () => Value): Value | undefined {
-  try {
-    return look();
-  } catch (error) {
-    if (!isSystemError(error)) throw error;
-    return undefined;
-  }
-}
-
 function writersFromProc(): Writers {
   const writers: Writers = new Map();
   for (const pid of readdirSync("/proc").filter((name) => /^\d+$/.test(name))) {
-    for (const fd of ifVisible(() => readdirSync(`/proc/${pid}/fd`)) ?? []) {
+    // A process may end or close a file at any moment, and another user's cannot be inspected.
+    for (const fd of ifReadable(() => readdirSync(`/proc/${pid}/fd`)) ?? []) {
       const link = `/proc/${pid}/fd/${fd}`;
       // The link's own mode tells how the file was opened.
-      const path = ifVisible(() => lstatSync(link).mode & OWNER_WRITES && readlinkSync(link));
+      const path = ifReadable(() => lstatSync(link).mode & OWNER_WRITES && readlinkSync(link));
       if (path) pushTo(writers, path, Number(pid));
     }
   }

@@ -1,7 +1,8 @@
 import { setImmediate } from "node:timers/promises";
 import type { Gunzip } from "node:zlib";
 import { CtxwinError, causeOf, NotATranscriptError } from "../errors.js";
-import { GZIP_FREE_BYTES, MAX_GZIP_RATIO, MIB } from "../limits.js";
+import { MIB } from "../limits.js";
+import { checkExpansion } from "./expansion.js";
 import type { Source } from "./source.js";
 import { isZstd, ZSTD_MAGIC_BYTES, zstdDecoder } from "./zstd.js";
 
@@ -70,11 +71,7 @@ export async function gunzip(packed: Chunks, keep: (chunk: Buffer) => void): Pro
   function onData(this: Gunzip, chunk: Buffer): void {
     size += chunk.length;
     try {
-      if (size > Math.max(GZIP_FREE_BYTES, (earlierBytes + this.bytesWritten) * MAX_GZIP_RATIO)) {
-        throw new CtxwinError(
-          `the .gz expands to over ${MAX_GZIP_RATIO} times its size, which is the limit. If it is real, unpack it first.`,
-        );
-      }
+      checkExpansion(".gz", earlierBytes + this.bytesWritten, size);
       keep(chunk);
     } catch (error) {
       this.destroy(error as Error);

@@ -1,5 +1,5 @@
 import { CtxwinError } from "../errors.js";
-import { GZIP_FREE_BYTES, MAX_GZIP_RATIO } from "../limits.js";
+import { checkExpansion } from "./expansion.js";
 import { ZstdError, ZstdStream } from "./libzstd.js";
 import { type Source, withFile } from "./source.js";
 import { Spool } from "./spool.js";
@@ -36,11 +36,7 @@ export function zstdDecoder(keep: (chunk: Buffer) => void): (packed?: Buffer) =>
       for (const [chunk, consumed] of packed ? stream.decode(packed) : []) {
         packedBytes += consumed;
         size += chunk.length;
-        if (size > Math.max(GZIP_FREE_BYTES, packedBytes * MAX_GZIP_RATIO)) {
-          throw new CtxwinError(
-            `the .zst expands to over ${MAX_GZIP_RATIO} times its size, which is the limit. If it is real, unpack it first.`,
-          );
-        }
+        checkExpansion(".zst", packedBytes, size);
         keep(chunk);
       }
     } catch (error) {

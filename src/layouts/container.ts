@@ -16,10 +16,9 @@ import { label } from "../text.js";
 
 // A whole conversation inside one JSON value, and the paths by which people name it.
 
-export const SENT_KEYS = [
-  ...["system", "system_prompt", "instructions", "systemInstruction", "system_instruction"],
-  ...["tools", "functions", "toolConfig"],
-];
+export const SYSTEM_KEYS = ["system", "system_prompt", "instructions", "systemInstruction", "system_instruction"];
+/** The keys beside a request's messages whose values the model is sent too. */
+export const SENT_KEYS = [...SYSTEM_KEYS, "tools", "functions", "toolConfig"];
 
 export interface MessageList {
   path: Path;

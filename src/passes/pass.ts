@@ -1,5 +1,5 @@
 import type { Policy } from "../policy/policy.js";
-import type { Proposal, Reason } from "../transcript/edits.js";
+import type { Edit, Proposal, Reason } from "../transcript/edits.js";
 import { type Outline, tokensOf } from "../transcript/outline.js";
 import type { SpillLocation } from "../transcript/stubs.js";
 import type { CountTokens } from "../transcript/tokens.js";
@@ -42,5 +42,5 @@ export const savesTokens = (outline: Outline, edit: Proposal): boolean =>
   (edit.op !== "stub" && edit.op !== "inputs") || edit.tokens < tokensOf(outline, edit.part);
 
 /** Credits to a pass the edits that name none. */
-export const creditedTo = ({ name }: Pass, edits: Proposal[]): Proposal[] =>
+export const creditedTo = ({ name }: Pass, edits: Proposal[]): Edit[] =>
   edits.map((edit) => Object.assign(edit, { pass: edit.pass ?? name }));

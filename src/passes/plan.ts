@@ -6,7 +6,7 @@ import type { Part } from "../transcript/parts.js";
 import { cachePoints } from "./cache-points.js";
 import { citations } from "./citations.js";
 import { fillGaps } from "./fill-gaps.js";
-import type { Pass, PassContext } from "./pass.js";
+import { creditedTo, type Pass, type PassContext } from "./pass.js";
 import { invalidatedReasoning } from "./reasoning.js";
 import { unchangedReads } from "./unchanged-reads.js";
 
@@ -22,7 +22,7 @@ const FOLLOW_UP_PASSES: readonly Pass[] = [unchangedReads, invalidatedReasoning,
 function runInOrder(passes: readonly Pass[], start: Outline, context: PassContext): Plan {
   let [outline, edits] = [start, [] as Edit[]];
   for (const pass of passes.filter(({ isOn }) => isOn?.(context.policy) ?? true)) {
-    const added = pass.run(outline, context).map((edit) => Object.assign(edit, { pass: edit.pass ?? pass.name }));
+    const added = creditedTo(pass, pass.run(outline, context));
     edits = edits.concat(added);
     outline = applyEdits(outline, added);
   }

@@ -5,7 +5,7 @@ import type { CallPart } from "../transcript/parts.js";
 import { placeOf } from "../transcript/rows.js";
 import { INTERRUPTED } from "../transcript/stubs.js";
 import { answer } from "./placement.js";
-import { callLabel, type Problem, problemAt, type Rule, type RuleContext } from "./rule.js";
+import { callLabel, errorIfProviderNamed, type Problem, problemAt, type Rule, type RuleContext } from "./rule.js";
 
 function markInterrupted(call: CallPart, { placement, count }: RuleContext): Problem["fix"] {
   return { actions: answer(placement(), call, count(INTERRUPTED)), summary: 'added an "interrupted" result' };
@@ -39,7 +39,7 @@ export const pendingCall: Rule = {
 
 export const invalidArguments: Rule = {
   name: "invalid-arguments",
-  severity: (_, provider) => (provider ? "error" : "warning"),
+  severity: errorIfProviderNamed,
   check: ({ messages }, { limits }) =>
     partsOf(messages, "call")
       .filter(

@@ -1,6 +1,6 @@
 import { lastPart, type Message } from "../transcript/outline.js";
 import { danglingReasoning, isSubstantial, replyRuns } from "../transcript/turns.js";
-import type { Problem, Rule } from "./rule.js";
+import { problemToDrop, type Rule } from "./rule.js";
 
 export const danglingReasoningRule: Rule = {
   name: "dangling-reasoning",
@@ -9,11 +9,5 @@ export const danglingReasoningRule: Rule = {
     replyRuns(messages)
       .filter((run) => !isSubstantial(lastPart(run.at(-1) as Message)))
       .flatMap((run) => danglingReasoning(run.flatMap(({ parts }) => parts)))
-      .map(
-        (part): Problem => ({
-          row: part.row,
-          message: "reasoning is not followed by a reply or a call",
-          fix: { actions: [{ op: "remove", parts: [part] }], summary: "dropped it" },
-        }),
-      ),
+      .map((part) => problemToDrop(part, "reasoning is not followed by a reply or a call")),
 };

@@ -1,5 +1,5 @@
 import { NO_OUTPUT } from "../transcript/stubs.js";
-import { callLabel, type Problem, problemAt, type Rule } from "./rule.js";
+import { callLabel, type Problem, problemAt, problemToDrop, type Rule } from "./rule.js";
 
 export const emptyContent: Rule = {
   name: "empty-content",
@@ -12,11 +12,7 @@ export const emptyContent: Rule = {
         if (part.kind === "text" && part.blank) {
           if (allowsWhitespace && role === "assistant" && part.tokens > 0) continue;
           const message = parts.length === 1 ? `the ${role} message is empty` : "a text block is blank";
-          problems.push({
-            row: part.row,
-            message,
-            fix: { actions: [{ op: "remove", parts: [part] }], summary: "dropped it" },
-          });
+          problems.push(problemToDrop(part, message));
         } else if (part.kind === "result" && part.blankError) {
           const fill = { op: "stub", part, text: NO_OUTPUT, tokens: count(NO_OUTPUT) } as const;
           problems.push(

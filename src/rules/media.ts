@@ -5,7 +5,7 @@ import { type Message, type Outline, totalTokens } from "../transcript/outline.j
 import type { Medium, Part } from "../transcript/parts.js";
 import { mediumNote, NO_IMAGE } from "../transcript/stubs.js";
 import { CHARS_PER_TOKEN } from "../transcript/tokens.js";
-import { type Problem, providerRule, type Rule, type RuleContext } from "./rule.js";
+import { errorIfProviderNamed, type Problem, providerRule, type Rule, type RuleContext } from "./rule.js";
 
 // Rules for images and documents that a provider would refuse in every later request. Repair moves out as few as it
 // can, oldest first.
@@ -25,7 +25,7 @@ const allMedia = memoised((messages: readonly Message[]): PartMedium[] => {
   return held;
 });
 
-const sideOf = ({ medium: { width = 0, height = 0 } }: PartMedium): number => Math.max(width, height);
+const longestSide = ({ medium: { width = 0, height = 0 } }: PartMedium): number => Math.max(width, height);
 const isImage = ({ medium }: PartMedium): boolean => medium.kind === "image";
 const megabytes = (bytes: number): string => `${(bytes / 1e6).toFixed(1)} MB`;
 
@@ -89,7 +89,7 @@ function oldestFreeing(
 /** No provider accepts damaged image data, so this rule runs even where the provider is unknown. */
 export const mediaData: Rule = {
   name: "media-data",
-  severity: (_, provider) => (provider ? "error" : "warning"),
+  severity: errorIfProviderNamed,
   check: ({ messages }, context) =>
     allMedia(messages)
       .filter(({ medium }) => medium.damaged)
@@ -131,7 +131,7 @@ export const mediaSize: Rule = providerRule("media-size", ({ messages }, limits,
         `${what} has ${megabytes(chars)} of base64, and ${title} takes ${megabytes(most)}${which}`,
         context,
       );
-    return sideOf(held) > imageSide
+    return longestSide(held) > imageSide
       ? problemWith([held], `${what} is too large: ${title} takes ${imageSide} px a side`, context)
       : [];
   });
@@ -168,7 +168,7 @@ export const mediaCount: Rule = providerRule("media-count", (outline, limits, co
   const images = held.filter(isImage);
   if (manyImages && images.length > manyImages.over) {
     const [large, oldest] = [
-      images.filter((each) => sideOf(each) > manyImages.side),
+      images.filter((each) => longestSide(each) > manyImages.side),
       images.slice(0, -manyImages.over),
     ];
     const message = `with ${images.length} images in the request, ${title} takes only ${manyImages.side} px a side, and ${large.length} of them ${large.length === 1 ? "is" : "are"} larger`;

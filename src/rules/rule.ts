@@ -4,7 +4,7 @@ import type { ClientScale } from "../transcript/client-scale.js";
 import type { Defect } from "../transcript/defects.js";
 import type { Action } from "../transcript/edits.js";
 import type { Outline, Traits } from "../transcript/outline.js";
-import type { CallPart, ResultPart } from "../transcript/parts.js";
+import type { CallPart, Part, ResultPart } from "../transcript/parts.js";
 import type { Row } from "../transcript/rows.js";
 import type { CountTokens } from "../transcript/tokens.js";
 import type { Placement } from "./placement.js";
@@ -52,14 +52,22 @@ export function problemAt(part: CallPart | ResultPart, message: string, fix?: Pr
   return { row: part.row, message, callId: part.id, fix };
 }
 
-/** A rule that reads the table of providers. Its findings are errors only where the user has named the provider. */
+/** A problem whose fix is to remove the part. */
+export function problemToDrop(part: Part, message: string): Problem {
+  return { row: part.row, message, fix: { actions: [{ op: "remove", parts: [part] }], summary: "dropped it" } };
+}
+
+/** An error if the user has named the provider. Otherwise a warning, since the provider is only a guess. */
+export const errorIfProviderNamed: Rule["severity"] = (_, provider) => (provider ? "error" : "warning");
+
+/** A rule that checks against the table of providers. */
 export function providerRule(
   name: string,
   check: (outline: Outline, limits: ProviderLimits, context: RuleContext) => Problem[],
 ): Rule {
   return {
     name,
-    severity: (_, provider) => (provider ? "error" : "warning"),
+    severity: errorIfProviderNamed,
     check: (outline, context) =>
       context.limits && !outline.traits.fixesOnSend?.includes(name) ? check(outline, context.limits, context) : [],
   };

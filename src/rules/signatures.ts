@@ -1,29 +1,17 @@
 import { isPrompt, partsOf } from "../transcript/outline.js";
 import { pathOf } from "../transcript/parts.js";
-import { callLabel, type Problem, problemAt, providerRule, type Rule } from "./rule.js";
+import { callLabel, problemAt, problemToDrop, providerRule, type Rule } from "./rule.js";
 
 export const unsignedThinking: Rule = providerRule("unsigned-thinking", ({ messages }, { signedThinking, title }) =>
   (signedThinking ? partsOf(messages, "reasoning") : [])
     .filter(({ unsigned }) => unsigned)
-    .map(
-      (part): Problem => ({
-        row: part.row,
-        message: `a thinking block has no signature, which ${title} demands`,
-        fix: { actions: [{ op: "remove", parts: [part] }], summary: "dropped it" },
-      }),
-    ),
+    .map((part) => problemToDrop(part, `a thinking block has no signature, which ${title} demands`)),
 );
 
 export const foreignReasoning: Rule = providerRule("foreign-reasoning", ({ messages }, { ownReasoning, title }) =>
   (ownReasoning ? partsOf(messages, "reasoning") : [])
     .filter(({ foreign }) => foreign)
-    .map(
-      (part): Problem => ({
-        row: part.row,
-        message: `this reasoning is another provider's, which ${title} refuses`,
-        fix: { actions: [{ op: "remove", parts: [part] }], summary: "dropped it" },
-      }),
-    ),
+    .map((part) => problemToDrop(part, `this reasoning is another provider's, which ${title} refuses`)),
 );
 
 export const unsignedCall: Rule = providerRule("unsigned-call", ({ messages, addressee }, limits, { provider }) => {

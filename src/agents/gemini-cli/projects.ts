@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { isSystemError } from "../../errors.js";
+import { ifReadable } from "../../errors.js";
 import { realTarget } from "../../io/paths.js";
 import { asObject, tryParse } from "../../json/value.js";
 import { clientFolder } from "../agent.js";
@@ -13,15 +13,6 @@ export const projectsRoot = (): string => join(home(), "tmp");
 
 export const isSamePath = (a: string, b: string): boolean => relative(a, b) === "";
 const hashOf = (cwd: string): string => hash("sha256", cwd);
-
-function ifReadable<Value>(read: () => Value): Value | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (isSystemError(error)) return undefined;
-    throw error;
-  }
-}
 
 const textAt = (...path: string[]): string | undefined => ifReadable(() => readFileSync(join(...path), "utf8").trim());
 

@@ -1,4 +1,4 @@
-import { bindingOf } from "../../formats/ai-sdk.js";
+import { bindingOf, hasThoughtSignature } from "../../formats/ai-sdk.js";
 import { type Dialect, Malformed } from "../../formats/shared/format.js";
 import { mediaOf } from "../../formats/shared/media.js";
 import { asIs, roleOf } from "../../formats/shared/messages.js";
@@ -43,8 +43,7 @@ const METADATA: CopyLocator = {
 function readTool(part: JsonObject, index: number, parts: PartReader): void {
   const { status, metadata, time } = asObject(part.state);
   const call = parts.call(CALL, index, part, part.tool);
-  if (Object.values(asObject(part.metadata)).some((options) => asObject(options).thoughtSignature))
-    call.stays = "with-siblings";
+  if (hasThoughtSignature(part.metadata)) call.stays = "with-siblings";
   // OpenCode supplies a result for an interrupted call, so the call is not reported as unanswered.
   if (status !== "completed" && status !== "error") {
     call.server = true;
