@@ -16,7 +16,7 @@ export interface Written {
 
 /** Lines of other files that belong behind a session's header, and how the header changes once they are there. */
 export interface Inheritance {
-  pieces: { path: string; copyTo(sink: Sink): void }[];
+  ranges: { path: string; copyTo(sink: Sink): void }[];
   lines: number;
   headerChanges: Change[];
 }

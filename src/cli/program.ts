@@ -13,10 +13,10 @@ import {
   rewriteFlags,
 } from "./flags.js";
 import { addHelp, addProgramHelp, type HelpText } from "./help.js";
+import { addMaintenanceCommands } from "./maintenance-commands.js";
 import { policyFlags } from "./options.js";
 import { runCommand } from "./run-command.js";
 import { addServeCommand } from "./serve-command.js";
-import { addUpkeepCommands } from "./upkeep-commands.js";
 
 interface TranscriptCommand extends HelpText {
   description: string;
@@ -143,6 +143,6 @@ export function buildProgram(finish: (exitCode: number) => void): Command {
 
   addShowCommand(program, finish);
   addServeCommand(program);
-  addUpkeepCommands(program);
+  addMaintenanceCommands(program);
   return program;
 }

@@ -139,7 +139,7 @@ async function inheritHistory(revision: Revision, path: string): Promise<string[
   const inheritance = first && fields && agentFor(first.format)?.inheritance?.(path, fields);
   if (!inheritance) return undefined;
   await revision.inherit(header, inheritance);
-  return inheritance.pieces.map((piece) => piece.path);
+  return inheritance.ranges.map((range) => range.path);
 }
 
 /** The plan's edits, and for a session the id and title that it gets with them. Undefined where nothing changes. */

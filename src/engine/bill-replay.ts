@@ -86,7 +86,7 @@ const costOf = (cached: number, tokens: number, { read, write }: CachePrices): n
 /** `plan` is the policy's plan for the whole of `context.source`. */
 export function replayBill(plan: Plan, context: PassContext, isSession: boolean | undefined): ReplayedBill {
   const { source, policy } = context;
-  const prices = factsOf(source.addressee.model).cachePrices;
+  const prices = factsOf(source.endpoint.model).cachePrices;
   const fixed = Math.max(source.fixedTokens, isSession ? SESSION_PROMPT_TOKENS : 0);
   const bill = { ...NO_BILL };
   let timing = NO_TIMING;

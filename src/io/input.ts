@@ -2,8 +2,6 @@ import { createReadStream, fstatSync, openSync, readdirSync, type Stats } from "
 import type { Readable } from "node:stream";
 import { CtxwinError, explained } from "../errors.js";
 import { MAX_RECORD_BYTES } from "../limits.js";
-import { LineStream } from "./line-stream.js";
-import { NEWLINE, tooLong } from "./lines.js";
 import {
   type Chunks,
   type Compression,
@@ -12,7 +10,9 @@ import {
   MAGIC_BYTES,
   refuseBinaryFormats,
   unzstd,
-} from "./packed.js";
+} from "./compression.js";
+import { LineStream } from "./line-stream.js";
+import { NEWLINE, tooLong } from "./lines.js";
 import { isStream, statOf } from "./paths.js";
 import type { Progress } from "./progress.js";
 import { unlessSignalled } from "./progress.js";

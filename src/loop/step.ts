@@ -76,7 +76,7 @@ export async function nextStep(
 ): Promise<Step> {
   const { policy } = settings.context;
   const list = new MessageList(added, settings.context, settings.reading);
-  const prices = { ...factsOf(list.transcript.outline.addressee.model).cachePrices, ...settings.prices };
+  const prices = { ...factsOf(list.transcript.outline.endpoint.model).cachePrices, ...settings.prices };
   const step = await appended(previous, list, prices);
   if (step.tokens > (policy.budget ?? Number.POSITIVE_INFINITY)) return cutToBudget(step, settings);
   return payback(step.timing, step.tokens, policy, prices) >= 1 ? cutIfItPays(step, settings, prices) : step;

@@ -12,8 +12,8 @@ const spoken = (messages: readonly Message[]): Message[] => messages.filter((mes
 /**
  * Where roles must alternate, inserts a note from the other side between two messages that the edits made neighbours.
  */
-function alternate({ messages, traits, addressee }: Outline, { source, policy, count }: PassContext): Proposal[] {
-  const demanded = factsOf(addressee.model).takesTurns ? "all" : limitsAt(addressee, policy.provider)?.alternates;
+function alternate({ messages, traits, endpoint }: Outline, { source, policy, count }: PassContext): Proposal[] {
+  const demanded = factsOf(endpoint.model).takesTurns ? "all" : limitsAt(endpoint, policy.provider)?.alternates;
   if (!traits.alternates && !demanded) return [];
   // Positions are keyed by part, since one row may hold both a reply and its results.
   const positions = new Map(
@@ -72,7 +72,7 @@ const mayFollowSystem = (message: Message | undefined): boolean => !message || m
  * A system message must stay between a user turn and a reply. If edits removed either, this adds a note in its place.
  */
 function frameSystemMessages(outline: Outline, { source, policy, count }: PassContext): Proposal[] {
-  if (!limitsAt(outline.addressee, policy.provider)?.systemAfterUser) return [];
+  if (!limitsAt(outline.endpoint, policy.provider)?.systemAfterUser) return [];
   const framed = systemRuns(source.messages).filter(({ before }) => mayLeadSystem(before));
   if (framed.length === 0) return [];
   // Keyed by part, since a pass may have replaced the message with a copy.

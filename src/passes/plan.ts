@@ -46,7 +46,7 @@ function settle({ edits, outline }: Plan): Edit[] {
 
 /** Runs passes and then the follow-up passes. Every plan is made here, so that none skips those. */
 export function runPasses(passes: readonly Pass[], given: PassContext): Plan {
-  const keepsThinking = bindsThinking(given.source.addressee) === false || given.policy.reasoning === "keep";
+  const keepsThinking = bindsThinking(given.source.endpoint) === false || given.policy.reasoning === "keep";
   const context = keepsThinking ? { ...given, source: withOpenTurnPinned(given.source) } : given;
   const order = [
     ...passes.filter(({ runsLast }) => !runsLast),

@@ -14,10 +14,10 @@ const isCall = ({ kind }: Part): boolean => kind === "call";
 const removal = (part: Part, reason: Reason): Proposal => ({ op: "remove", parts: [part], reason });
 
 /** Whether the model wants the reasoning of every reply back. A history that has calls is sent with tools. */
-export function needsAllReasoning({ addressee, messages }: Outline, { provider }: Policy): boolean {
-  const { replaysReasoning } = (provider ? limitsAt({}, provider) : factsOf(addressee.model)) ?? {};
+export function needsAllReasoning({ endpoint, messages }: Outline, { provider }: Policy): boolean {
+  const { replaysReasoning } = (provider ? limitsAt({}, provider) : factsOf(endpoint.model)) ?? {};
   if (!replaysReasoning) return false;
-  return addressee.hasTools || messages.some(({ parts, note }) => isFoldNote(note ?? "") || parts.some(isCall));
+  return endpoint.hasTools || messages.some(({ parts, note }) => isFoldNote(note ?? "") || parts.some(isCall));
 }
 
 /** Removes the reasoning before `end`, oldest first. That of an unfinished turn stays, since providers require it. */
@@ -59,9 +59,9 @@ export const reasoning: Pass = {
  * The signed blocks that an earlier edit would invalidate. Each block's own model counts, since a session may switch
  * back.
  */
-function boundToPrefix({ addressee, messages }: Outline): Set<Part> {
+function boundToPrefix({ endpoint, messages }: Outline): Set<Part> {
   const signed = partsOf(messages, "reasoning").filter(({ binding }) => binding === "signed");
-  if (signed.length === 0 || bindsThinking(addressee) !== false) return new Set(signed);
+  if (signed.length === 0 || bindsThinking(endpoint) !== false) return new Set(signed);
   const binding = [...new Set(signed.map(({ model }) => model))].filter((model) => factsOf(model).bindsThinking);
   return new Set(signed.filter(({ model }) => binding.includes(model)));
 }

@@ -40,8 +40,8 @@ function callsDuringServerTools(messages: readonly Message[]): CallPart[] {
  * removing them would need a user note after the prose, which would end the turn.
  */
 function callsBesideOpenProse(outline: Outline): CallPart[] {
-  const { messages, traits, addressee } = outline;
-  if (!traits.alternates?.includes("assistant") && limitsAt(addressee)?.alternates !== "all") return [];
+  const { messages, traits, endpoint } = outline;
+  if (!traits.alternates?.includes("assistant") && limitsAt(endpoint)?.alternates !== "all") return [];
   return replyRuns(messages.slice(openingStep(messages))).flatMap((run) =>
     partsOf(run, "text").some(isSubstantial) ? partsOf(run, "call") : [],
   );

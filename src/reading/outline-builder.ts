@@ -216,7 +216,7 @@ export class OutlineBuilder {
     );
     const outline: Outline = {
       traits: clientTraits ?? this.format.traits,
-      addressee: {
+      endpoint: {
         provider: clientTraits ? undefined : impliedProvider(this.format.provider ?? container?.provider, model),
         model,
         isResponses: this.format.traits.isResponses,

@@ -26,7 +26,7 @@ import {
 } from "./types.js";
 
 const REPAIR = "repair";
-const isForUnknownModel = ({ addressee }: Outline): boolean => bindsThinking(addressee) === undefined;
+const isForUnknownModel = ({ endpoint }: Outline): boolean => bindsThinking(endpoint) === undefined;
 
 const PART_KINDS = { call: "tool inputs", result: "tool results", reasoning: "reasoning", media: "images" } as const;
 

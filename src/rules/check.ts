@@ -37,7 +37,7 @@ export function findProblems(
 ): RuledProblem[] {
   let placement: Placement | undefined;
   const context: RuleContext = Object.assign(
-    { limits: limitsAt(outline.addressee, given.provider), placement: () => (placement ??= placeResults(outline)) },
+    { limits: limitsAt(outline.endpoint, given.provider), placement: () => (placement ??= placeResults(outline)) },
     given,
   );
   const problems: RuledProblem[] = [];

@@ -14,10 +14,10 @@ export const foreignReasoning: Rule = providerRule("foreign-reasoning", ({ messa
     .map((part) => problemToDrop(part, `this reasoning is another provider's, which ${title} refuses`)),
 );
 
-export const unsignedCall: Rule = providerRule("unsigned-call", ({ messages, addressee }, limits, { provider }) => {
+export const unsignedCall: Rule = providerRule("unsigned-call", ({ messages, endpoint }, limits, { provider }) => {
   const { callSignature: value, title, qualify } = limits;
   // If the model is unknown and no call is signed, assume an older model that needs no signatures.
-  const signs = provider ?? addressee.model ?? partsOf(messages, "call").some(({ stays }) => stays === "with-siblings");
+  const signs = provider ?? endpoint.model ?? partsOf(messages, "call").some(({ stays }) => stays === "with-siblings");
   if (!value || !signs) return [];
   return messages.slice(messages.findLastIndex(isPrompt) + 1).flatMap(({ parts }) => {
     const call = parts.find((part) => part.kind === "call");

@@ -127,7 +127,7 @@ const PROVIDERS: Record<ProviderName, Provider> = {
 };
 
 /** The provider, model and API that a conversation is sent to, as far as its file tells. */
-export interface Addressee {
+export interface Endpoint {
   provider?: ProviderName;
   model?: string;
   isResponses?: boolean;
@@ -155,7 +155,7 @@ export interface ProviderLimits extends Limits {
 
 /** The limits that apply at an endpoint. `named` is the provider that the user chose, which overrides the file's. */
 export function limitsAt(
-  { provider: implied, model, isResponses }: Addressee,
+  { provider: implied, model, isResponses }: Endpoint,
   named?: ProviderName,
 ): ProviderLimits | undefined {
   const name = named ?? implied;

@@ -41,7 +41,7 @@ function fromSummary(outline: Outline): Outline {
 
 /** The outline as the provider counts it. It amends the parts and rows of the one that it is given. */
 export function asSent(outline: Outline): Outline {
-  const { images } = factsOf(outline.addressee.model);
+  const { images } = factsOf(outline.endpoint.model);
   for (const { parts } of images ? outline.messages : [])
     for (const part of parts) if (part.media) recountImages(part, images as ImageLimits);
   return fromSummary(outline);

@@ -1,6 +1,6 @@
 import { memoised } from "../collections.js";
 import { factsOf } from "../tables/models.js";
-import type { Addressee } from "../tables/providers.js";
+import type { Endpoint } from "../tables/providers.js";
 import { firstPart, isSystemOrContext, type Message, type Outline } from "./outline.js";
 import { unfinishedTurnStart } from "./turns.js";
 
@@ -8,7 +8,7 @@ import { unfinishedTurnStart } from "./turns.js";
 // step has one, so that step must stay. No user message may be added after it, since that would begin a new turn.
 
 /** Whether an edit invalidates later signed thinking, if known. Models that check this do not offer manual thinking. */
-export function bindsThinking({ model, hasManualThinking }: Addressee): boolean | undefined {
+export function bindsThinking({ model, hasManualThinking }: Endpoint): boolean | undefined {
   return factsOf(model).bindsThinking ?? (hasManualThinking ? false : undefined);
 }
 

@@ -1,6 +1,6 @@
 import { memoised, sumOf } from "../collections.js";
 import type { Path } from "../json/value.js";
-import type { Addressee } from "../tables/providers.js";
+import type { Endpoint } from "../tables/providers.js";
 import type { Defect } from "./defects.js";
 import type { Replacement } from "./edits.js";
 import type { Medium, Part, PointingPart } from "./parts.js";
@@ -57,7 +57,7 @@ export interface Column {
 /** The messages that the model would be sent, and a row for each record. It holds no payloads. */
 export interface Outline {
   traits: Traits;
-  addressee: Addressee;
+  endpoint: Endpoint;
   marks: readonly Mark[];
   /** Parts that a repair has changed in place. */
   touched?: ReadonlySet<Part>;

@@ -47,12 +47,12 @@ export class Revision implements Editable<Conversation> {
   }
 
   /** Puts the history that a session inherits from other files behind its header. */
-  inherit(header: Row, { headerChanges, pieces, lines: added }: Inheritance): Promise<boolean> {
+  inherit(header: Row, { headerChanges, ranges, lines: added }: Inheritance): Promise<boolean> {
     return this.#editAndRead(async (splicer, lines) => {
       const outcome = { before: [], changes: headerChanges, after: [] };
       await this.records.write([{ records: [header], outcome: () => outcome }], splicer.splice);
       const end = lineEnd(header, this.records.source);
-      for (const { copyTo } of pieces) splicer.replace(end, end, copyTo);
+      for (const { copyTo } of ranges) splicer.replace(end, end, copyTo);
       lines.add(header.line, added);
     });
   }

@@ -1,6 +1,6 @@
 import { readFileSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
-import { unzstd } from "../../src/io/packed.js";
+import { unzstd } from "../../src/io/compression.js";
 import { homeWithSessions, IDS } from "../agents/home.js";
 import { fixture } from "../support/files.js";
 import { CHAT, fixtureText, Workdir } from "../support/workdir.js";

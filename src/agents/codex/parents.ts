@@ -61,7 +61,7 @@ function inheritedRanges(
   forkPath: string,
   base: JsonObject,
   visited: readonly string[] = [],
-): Inheritance["pieces"] | undefined {
+): Inheritance["ranges"] | undefined {
   for (const path of candidates(resolve(forkPath), textOf(base.thread_id))) {
     const parent = visited.includes(path) ? undefined : matchParent(path, base);
     const earlier = parent?.base ? inheritedRanges(path, asObject(parent.base), [...visited, path]) : [];
@@ -78,12 +78,12 @@ function inheritedRanges(
 export function inheritance(path: string, header: JsonObject): Inheritance | undefined {
   const base = asObject(header.payload).history_base;
   if (!base) return undefined;
-  const pieces = inheritedRanges(path, asObject(base));
-  if (!pieces) {
+  const ranges = inheritedRanges(path, asObject(base));
+  if (!ranges) {
     throw new CtxwinError(
       "this Codex fork holds only its own turns, and the parent rollout that it continues was not found. Put the parent beside it, or run ctxwin on the fork in Codex's sessions folder.",
     );
   }
   const headerChanges = [set(["ordinal"], 0), ...PARENT_KEYS.map((key) => remove(["payload", key]))];
-  return { pieces, lines: asNumber(asObject(base).end_ordinal_exclusive) - 1, headerChanges };
+  return { ranges, lines: asNumber(asObject(base).end_ordinal_exclusive) - 1, headerChanges };
 }

@@ -1,6 +1,6 @@
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { gunzip } from "../../src/io/packed.js";
+import { gunzip } from "../../src/io/compression.js";
 import { run } from "../support/run.js";
 import { CHAT, Workdir } from "../support/workdir.js";
 

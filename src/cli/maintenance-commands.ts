@@ -24,7 +24,7 @@ function addHook(program: Command): void {
 }
 
 /** The commands that take no transcript. Each loads its code when it runs. */
-export function addUpkeepCommands(program: Command): void {
+export function addMaintenanceCommands(program: Command): void {
   const sessions = program
     .command("sessions")
     .description(`list ${discoverableTitles("and")} sessions`)
