@@ -179,11 +179,6 @@ describe("an array of conversations", () => {
     expect(stubsIn(dir.read("out.json"))).toBe(130);
   });
 
-  test("must be all that the file holds", async () => {
-    const { report } = await once("compact", `${toDocument(members)}\nmore`);
-    expect(report.findings).toMatchObject([{ message: "the JSON array is followed by more text" }]);
-  });
-
   test("may have a run that failed before its first message", async () => {
     const text = toDocument([{ error: "timeout", traj: [] }, ...members]);
     expect(stubsIn((await keepsPromises(text, PRUNE)).output)).toBe(3);

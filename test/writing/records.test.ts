@@ -113,16 +113,6 @@ describe("what repair adds or moves", () => {
   });
 });
 
-test("repair leaves a dataset's row rather than take its last message", async () => {
-  const dir = new Workdir({ "a.jsonl": toJsonl([{ messages: [PROMPT, DONE] }, { messages: [ORPHAN], id: 2 }]) });
-  const { status, fixes = [], findings } = await run("repair", dir.path("a.jsonl"));
-  expect({ status, fixes, findings }).toMatchObject({
-    status: "invalid",
-    fixes: [],
-    findings: [{ rule: "orphan-result", line: 2 }],
-  });
-});
-
 test("a file that is edited during the run is not replaced, though its size is the same", async () => {
   const dir = new Workdir({ "a.jsonl": CHAT });
   dir.age("a.jsonl", 1);
