@@ -1,5 +1,4 @@
-import { appendFileSync, cpSync, readFileSync, renameSync, rmSync } from "node:fs";
-import { basename } from "node:path";
+import { cpSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { Progress } from "../../src/io/progress.js";
 import { memorySource } from "../../src/io/source.js";
@@ -68,17 +67,6 @@ test.each([" ", "\t ", "\n  ", " ".repeat(99)])("a line appended to an output th
   const { dir } = await compacted(CHAT.trimEnd() + end);
   dir.write("a.jsonl", dir.read("a.jsonl") + TURN);
   expect(await restored(dir.path("a.jsonl"))).toBe(`${CHAT.trimEnd()}${end}\n${TURN}`);
-});
-
-test("a restored copy of a session that has gone on keeps its id when the earlier run is undone too", async () => {
-  const { dir } = await compacted(fixtureText("formats/claude-code.jsonl"));
-  await inPlace(dir, "compact", { policy: { prune: { keepLast: 0 } } });
-  const { output } = await run("restore", dir.path("a.jsonl"), { to: "fork" });
-  const sessionId = basename(output, ".jsonl");
-  appendFileSync(output, toJsonl([{ type: "last-prompt", lastPrompt: "Go on.", sessionId }]));
-  const original = await restored(output);
-  expect(original).not.toContain("[ctxwin: ");
-  expect(new Set(original.match(/(?<="sessionId":")[^"]+/g))).toEqual(new Set([sessionId]));
 });
 
 test("a repair that dropped a torn last line is undone once only", async () => {

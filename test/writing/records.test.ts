@@ -91,7 +91,8 @@ describe("what repair adds or moves", () => {
 
   test.each(["\n", "\r\n"])("a line added after a last line without its %j starts a new line", async (newline) => {
     const input = [PROMPT, call].map((message) => JSON.stringify(message)).join(newline);
-    const { output } = await rewritten("repair", input, { policy: { rules: { "pending-call": "error" } } });
+    const { output, report } = await rewritten("repair", input, { policy: { rules: { "pending-call": "error" } } });
+    expect(report.fixes?.map(({ rule }) => rule)).toEqual(["pending-call"]);
     const [prompt, made, added, ...rest] = output.split(newline);
     expect([`${prompt}${newline}${made}`, JSON.parse(added).tool_call_id, rest]).toEqual([input, "a", [""]]);
   });
