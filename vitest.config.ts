@@ -9,7 +9,17 @@ export default defineConfig({
     // Counts what runs inside the test process, and not what a test reaches by starting the command.
     coverage: { include: ["src/**/*.ts"], reporter: ["text-summary", "html"] },
     projects: [
-      { test: { ...shared, name: "main", include: ["test/**/*.test.ts"], exclude: ["test/{clients,spark}/**"] } },
+      // Loading the source and the tokenizers anew takes longer than most files' tests. So the files share a process,
+      // and each has to put back what it changes there, such as the working directory.
+      {
+        test: {
+          ...shared,
+          name: "main",
+          isolate: false,
+          include: ["test/**/*.test.ts"],
+          exclude: ["test/{clients,spark}/**"],
+        },
+      },
       { test: { ...shared, name: "spark", include: ["test/spark/**/*.test.ts"] } },
       { test: { ...shared, name: "clients", include: ["test/clients/**/*.test.ts"] } },
     ],
