@@ -58,7 +58,7 @@ async function usageEdits(reader: FileReader, undone: Undone, restored: Outline,
   if (!input || !output || restored.recordedUsage === input.recordedUsage) return [];
   const rate = (input.recordedUsage - output.recordedUsage) / Math.max(1, totalTokens(input) - totalTokens(output));
   const from = restored.recordedUsage;
-  const to = compacted.recordedUsage + Math.round(tokensBack * Math.min(Math.max(1, rate), MAX_TOKEN_SCALE));
+  const to = compacted.recordedUsage + Math.round(tokensBack * (rate > 0 ? Math.min(rate, MAX_TOKEN_SCALE) : 1));
   return [{ op: "set-usage", tokens: to, pass: "usage", reason: { kind: "usage", from, to } }];
 }
 

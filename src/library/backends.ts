@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { readPlain } from "../io/paths.js";
 import { touch } from "../store/staging.js";
@@ -34,7 +35,7 @@ export class FilesystemBackend implements Backend {
   write(name: string, content: string | Uint8Array): string {
     // Usually the file is there already, since a restarted process writes all the spills of its history again.
     const path = join(this.directory, name);
-    if (readPlain(path)?.equals(Buffer.from(content)) && touch(path)) return name;
+    if (existsSync(path) && readPlain(path)?.equals(Buffer.from(content)) && touch(path)) return name;
     const store = new StoreWriter(this.directory, { mode: 0o600, remedy: "Choose another directory or backend." });
     try {
       const stored = store.put(name, content);

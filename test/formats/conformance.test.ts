@@ -90,7 +90,7 @@ describe.each(fixtureNames())("%s", (name) => {
   test("a budget is met", async () => {
     const { before, conversations = 1 } = await run("validate", fixture(name));
     const budget = Math.floor((before.tokens / conversations) * 0.8);
-    const { report } = await keepsPromises(read(), { budget, tokenizer: "estimate" });
+    const { report } = await keepsPromises(read(), { budget, tokenizer: "estimate", dataset: false });
     expect(report.status).toBe("ok");
     expect(report.after.tokens).toBeLessThanOrEqual(budget * conversations);
   });
@@ -119,6 +119,8 @@ describe.each(Object.keys(DIALECTS))("%s in every layout", (format) => {
   const policy: PolicyOptions = {
     prune: { keepLast: 1, tools: { shell: { keepLast: 0, mode: "remove" } } },
     window: { maxMessages: 9 },
+    // Training rows get notes that keep their sides alternating, which a single conversation does not.
+    dataset: false,
   };
 
   test("gives the same messages, and leaves the other keys alone", async () => {

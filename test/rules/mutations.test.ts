@@ -36,7 +36,8 @@ function whole(line: string): unknown[] {
   }
 }
 
-const rules = { "pending-call": "error" } as const;
+// `turn-order` has no fix, since a model would be trained on the turn that filled the gap.
+const rules = { "pending-call": "error", "turn-order": "off" } as const;
 
 test.each(FORMAT_NAMES)("%s: damage is found, repaired and restored", async (from) => {
   const damage = fc.array(mutation, { minLength: 1, maxLength: 3 });

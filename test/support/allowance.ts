@@ -44,7 +44,8 @@ type Place = Exclude<keyof Places, "messageId" | "repeatKeys" | "goesAlong">;
 type Part = "result" | "call" | "reasoning" | "text" | "blank";
 
 const isContent = selector([
-  "content|contents|parts.*",
+  "content|parts.*",
+  "[role:].contents.*",
   "content",
   "[system|human|gpt].value",
   "[step_id:].message",
