@@ -36,11 +36,10 @@ function whole(line: string): unknown[] {
   }
 }
 
-// `turn-order` has no fix, since a model would be trained on the turn that filled the gap.
-const rules = { "pending-call": "error", "turn-order": "off" } as const;
-
 test.each(FORMAT_NAMES)("%s: damage is found, repaired and restored", async (from) => {
   const damage = fc.array(mutation, { minLength: 1, maxLength: 3 });
+  // In training data these have no fix, since a model would learn the turn that repair added.
+  const rules = from === "sharegpt" ? ({ "turn-order": "off" } as const) : ({ "pending-call": "error" } as const);
   const fixtures = fixtureNames().filter((name) => formatOfFixture(name) === from);
   const transcripts = fc.oneof(
     conversations.map((entries) => toJsonl(render(from, entries))),

@@ -64,7 +64,8 @@ const TAG_KEYS = ["type", "role", "from", "source", "part_kind"];
 function stepOf(step: string): Selector {
   const [, keys, tags] = /^([^[]*)(?:\[(.+)\])?$/.exec(step) ?? [];
   const [names, values] = [keys ? keys.split("|") : undefined, tags?.split("|")];
-  const isTag = ({ key, text }: Node) => values?.includes(TAG_KEYS.includes(key) ? text.slice(1, -1) : `${key}:`);
+  const isTag = ({ key, text }: Node) =>
+    values?.includes(`${key}:`) || (TAG_KEYS.includes(key) && values?.includes(text.slice(1, -1)));
   return (node) => (!names || names.includes(node.key)) && (!values || node.children.some(isTag));
 }
 
