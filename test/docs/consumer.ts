@@ -1,23 +1,17 @@
 import { spawnSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { cleanEnv } from "../support/cli.js";
 import { ROOT, scratch } from "../support/files.js";
+import { blocks, PAGES } from "./pages.js";
 
 export const SDKS = ["@anthropic-ai/sdk", "@langchain/core", "@openai/agents", "ai", "langchain", "openai", "zod"];
 
 /** Every `ts` block of the README and the docs. */
-export function samples() {
-  const docs = readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`);
-  const pages = ["README.md", ...docs].filter((page) => page.endsWith(".md") && existsSync(join(ROOT, page)));
-  return pages.flatMap((page) => {
-    const text = readFileSync(join(ROOT, page), "utf8");
-    return Array.from(text.matchAll(/^ *```(?:ts|typescript)\r?\n(.*?)^ *```/gms), (match) => ({
-      name: `${page.replace(/\W/g, "-")}-line-${text.slice(0, match.index).split("\n").length}`,
-      code: match[1] ?? "",
-    }));
-  });
-}
+export const samples = () =>
+  PAGES.flatMap((page) =>
+    blocks(page, "ts|typescript").map(({ line, code }) => ({ name: `${page.replace(/\W/g, "-")}-line-${line}`, code })),
+  );
 
 /** A project with the built package, the named packages and the given source files. */
 export function consumer(files: Record<string, string>, packages: readonly string[] = []) {

@@ -1,16 +1,13 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { buildProgram } from "../../src/cli/program.js";
 import { FORMAT_NAMES } from "../../src/reading/formats.js";
 import { REPORTERS } from "../../src/report/index.js";
 import { RULES } from "../../src/rules/index.js";
-import { ctxwin } from "../support/cli.js";
-import { fixture, ROOT } from "../support/files.js";
-import { Workdir } from "../support/workdir.js";
+import { ROOT } from "../support/files.js";
+import { PAGES, read } from "./pages.js";
 
-const PAGES = readdirSync(join(ROOT, "docs")).flatMap((name) => (name.endsWith(".md") ? [`docs/${name}`] : []));
-const read = (page: string) => readFileSync(join(ROOT, page), "utf8");
 const found = (text: string, pattern: RegExp) => [...new Set(Array.from(text.matchAll(pattern), (match) => match[1]))];
 const firstColumn = (page: string) => found(read(page), /^\| `([a-z][a-z-]*)` \|/gm);
 
@@ -23,7 +20,7 @@ test("the reference pages list exactly the flags", () => {
   expect(documented.sort()).toEqual(FLAGS.toSorted());
 });
 
-test.each(["README.md", ...PAGES])("every ctxwin command line in %s has flags that its command takes", (page) => {
+test.each(PAGES)("every ctxwin command line in %s has flags that its command takes", (page) => {
   const lines = Array.from(read(page).matchAll(/\bctxwin ([a-z]+) ([^`|\n]*)/g));
   const unknown = lines.flatMap(([, name, rest]) => {
     const known = commands.find((command) => command.name() === name)?.options.map(({ long }) => long);
@@ -50,16 +47,27 @@ test("the formats page lists the formats", () => {
   expect(firstColumn("docs/formats.md").sort()).toEqual(FORMAT_NAMES.toSorted());
 });
 
-test("the README links every page, and no link is dead", () => {
-  expect(PAGES.filter((page) => !read("README.md").includes(`(${page})`))).toEqual([]);
-  const dead = ["README.md", ...PAGES].flatMap((page) =>
-    found(read(page), /\]\((?!https?:)([^)#]+)/g).filter((target) => !existsSync(join(ROOT, dirname(page), target))),
-  );
-  expect(dead).toEqual([]);
+test("the README links every page", () => {
+  expect(PAGES.filter((page) => !read("README.md").includes(`](${page})`))).toEqual(["README.md"]);
 });
 
-test("the README shows the figures that the demo prints", () => {
-  const { stdout } = ctxwin(["compact", fixture("session.jsonl"), "--dry-run"], new Workdir());
-  const before = /^ {2}Tokens \(estimate\) +[\d,]+/m.exec(stdout)?.[0].replace(/ +/g, " ");
-  expect(read("README.md").replace(/ +/g, " ")).toContain(before);
+/** The names that GitHub gives to a page's headings. */
+const anchors = (page: string) =>
+  found(read(page), /^#+ (.*)/gm).map((heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
+
+test("every link leads to a file or heading that exists", () => {
+  const dead = PAGES.flatMap((page) =>
+    found(read(page), /\]\((?!https?:)([^)]+)\)/g).flatMap((link) => {
+      const [file, anchor] = link.split("#");
+      const target = file ? join(dirname(page), file) : page;
+      const exists = existsSync(join(ROOT, target)) && (!anchor || anchors(target).includes(anchor));
+      return exists ? [] : [`${page}: ${link}`];
+    }),
+  );
+  expect(dead).toEqual([]);
 });

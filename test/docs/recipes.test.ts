@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { readFileSync, symlinkSync } from "node:fs";
+import { symlinkSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import Anthropic from "@anthropic-ai/sdk";
 import { tool as langChainTool } from "@langchain/core/tools";
@@ -16,6 +16,7 @@ import { type Script, STEPS } from "../library/script.js";
 import { BIN, cleanEnv } from "../support/cli.js";
 import { ROOT } from "../support/files.js";
 import { consumer, SDKS, samples } from "./consumer.js";
+import { blocks } from "./pages.js";
 
 afterEach(() => process.chdir(ROOT));
 
@@ -160,7 +161,7 @@ with open(re.search(r"moved to ([^],]+)", requests[-1][2]["content"])[1]) as spi
 `;
 
 test.skipIf(spawnSync("python3", ["--version"]).status !== 0)("the Python loop", () => {
-  const [, loop] = /^```python\n(.*?)^```/ms.exec(readFileSync(join(ROOT, "docs/recipes.md"), "utf8")) ?? [];
+  const [{ code: loop }] = blocks("docs/recipes.md", "python");
   const cwd = consumer({ "agent.py": loop + PYTHON_MODEL });
   symlinkSync(BIN, join(cwd, "ctxwin"));
   const env = cleanEnv({ PATH: cwd + delimiter + process.env.PATH });
