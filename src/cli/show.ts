@@ -104,11 +104,11 @@ async function runFor(paths: readonly string[], flags: ShowFlags): Promise<Run> 
   const inputs = await findInputs("show", paths, flags, options.common.spillDir);
   const [{ path } = { path: undefined }] = inputs;
   if (path === undefined || inputs.length > 1) throw new CtxwinError("show takes one file. Name it, or use --latest.");
-  const { spillDir, messagesAt, groupBy, textCalls } = options.optionsFor(path);
+  const { spillDir, messagesAt, groupBy, textCalls, dataset, provider, model } = options.optionsFor(path);
   const job: Job = { path, found: false, destination: { kind: "stdout" } };
   const settings: Settings = {
     command: "stats",
-    policy: resolvePolicy({ preset: "none", messagesAt, groupBy, textCalls }),
+    policy: resolvePolicy({ preset: "none", messagesAt, groupBy, textCalls, dataset, provider, model }),
     from: flags.from,
     spillDir,
   };
