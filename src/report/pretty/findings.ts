@@ -35,7 +35,9 @@ export function refusalLines(file: FileReport, command: CommandName, screen: Scr
     (file.conversations ?? 0) > 1 && "--rejects FILE sets such conversations aside.",
   ];
   const verdict = ["Nothing was written.", ...remedies.filter(Boolean)].join(" ");
-  return [...findingLines(file.path, errors, 10, screen), `${displayPath(file.path)}: ${verdict}`];
+  // Rows that are over a budget all have the same cause and remedy, so a few show what the rest would.
+  const most = errors.every(({ rule }) => rule === "over-budget") ? 3 : 10;
+  return [...findingLines(file.path, errors, most, screen), `${displayPath(file.path)}: ${verdict}`];
 }
 
 export function statusCounts({ total }: Report): string {
