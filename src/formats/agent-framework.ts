@@ -41,8 +41,10 @@ function spellingOf(message: JsonObject): Spelling {
 }
 
 function itemsPayload(result: unknown): Payload {
-  const items = asArray(asObject(result).items).map(asObject);
-  return blocksPayload(items.map((item) => (item.type === "data" ? { type: "file", url: item.uri } : item)));
+  return blocksPayload(asArray(asObject(result).items), (stored) => {
+    const item = asObject(stored);
+    return item.type === "data" ? { type: "file", url: item.uri } : item;
+  });
 }
 
 /** Current Python sends `items`, and repeats their text in `result`. */

@@ -52,6 +52,7 @@ function readTool(part: JsonObject, index: number, parts: PartReader): void {
   }
   // These need no result: the SDK does not send a call that is still streaming, and answers approvals itself.
   if (part.providerExecuted || /^(?:input-streaming|approval-|output-denied)/.test(String(state))) call.server = true;
+  if (asObject(part.approval).reason) call.holdsUserWords = true;
 }
 
 function readInvocation(part: JsonObject, index: number, parts: PartReader, listed: Map<unknown, number>): void {

@@ -76,13 +76,18 @@ function readPart(
     calls.set(call.id, call);
   } else if (part.type === "tool-result") {
     const result = parts.result("result" in part ? V4_RESULT : RESULT, index, part);
-    if (byModel || asObject(part.output).type === "execution-denied") result.uneditable = true;
+    const isDenied = asObject(part.output).type === "execution-denied";
+    if (byModel || isDenied) result.uneditable = true;
+    if (isDenied && result.chars > 0) result.refusal = true;
   } else if (part.type === "tool-approval-request") {
     parts.call(APPROVAL_REQUEST, index, part, "approval").server = true;
     const approved = calls.get(part.toolCallId);
     if (approved) approved.stays = "always";
-  } else if (part.type === "tool-approval-response") parts.result(APPROVAL_RESPONSE, index, part).uneditable = true;
-  else if (part.type === "reasoning") parts.reasoning(part.text, bindingOf(part), CONTENT, index);
+  } else if (part.type === "tool-approval-response") {
+    const response = parts.result(APPROVAL_RESPONSE, index, part);
+    response.uneditable = true;
+    if (response.chars > 0) response.refusal = true;
+  } else if (part.type === "reasoning") parts.reasoning(part.text, bindingOf(part), CONTENT, index);
   else if (part.type === "redacted-reasoning") parts.reasoning("", "signed", CONTENT, index);
   else return readSummary(part, index, parts, CONTENT) || readCarried(part, index, parts);
   return true;

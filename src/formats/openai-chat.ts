@@ -38,6 +38,7 @@ export const TOOL_MESSAGE: ResultLocator = {
 const SWE_AGENT_RESULT: ResultLocator = { ...TOOL_MESSAGE, id: ["tool_call_ids", 0] };
 
 export function readChatCall(call: JsonObject, index: number, parts: PartReader): CallPart {
+  parts.markCache(call, FUNCTION_CALL.path, index);
   if (typeof call.function === "string") return parts.call(INSPECT_CALL, index, call, call.function);
   const { name, arguments: input } = asObject(call.function ?? call.custom);
   const functionLocator = typeof input === "string" ? FUNCTION_CALL : PARSED_CALL;

@@ -97,6 +97,7 @@ function readOutput(item: JsonObject, typeLocator: ResultLocator, parts: PartRea
   const result = parts.result(locator, -1, item, unaddressed ? textOf(item.name ?? item.type) : undefined);
   if (unaddressed) result.standalone = true;
   if (uneditable) result.uneditable = true;
+  if (item.type === "mcp_approval_response" && result.chars > 0) result.refusal = true;
   return "tool";
 }
 

@@ -22,7 +22,7 @@ const isBinary = (item: unknown): boolean => asObject(item).kind === "binary";
 function payload(content: unknown): Payload {
   const items = [content].flat();
   if (!items.some(isBinary)) return textPayload(content);
-  return blocksPayload(items.map((item) => (isBinary(item) ? { ...asObject(item), type: "file" } : item)));
+  return blocksPayload(items, (item) => (isBinary(item) ? { ...asObject(item), type: "file" } : item));
 }
 
 function bindingOf({ signature, id, provider_name: provider }: JsonObject): ReasoningPart["binding"] {
@@ -71,6 +71,7 @@ function reading(system: boolean): Dialect["read"] {
     const role = roleOf(message);
     for (const [index, part] of objectsIn(message, "parts").entries())
       if (isSystem(part) === system) readPart(part, index, parts, role === "assistant");
+    if (role === "assistant") parts.writtenBy(message.model_name);
     return system ? "system" : role;
   };
 }

@@ -1,5 +1,6 @@
 import { check } from "../engine/check.js";
 import { type Fix, repair as repairInRounds } from "../engine/repair.js";
+import type { CheckedOptions } from "../policy/options.js";
 import { checkingPolicy } from "../policy/policy.js";
 import { reasoningNotes } from "../report/advice.js";
 import { Tally } from "../report/tally.js";
@@ -19,14 +20,36 @@ export interface Repaired<Message> {
   report: RepairReport;
 }
 
+/** Options that only say what to cut. They are accepted so that one object can serve `repair` and `compact`. */
+const CUTTING = [
+  "preset",
+  "budget",
+  "prune",
+  "pruneInputs",
+  "fold",
+  "evict",
+  "window",
+  "slim",
+  "slimHistory",
+  "trigger",
+  "step",
+] as const;
+
+function unusedOptionNotes(options: CheckedOptions): string[] {
+  const unused = CUTTING.filter((key) => options[key] !== undefined);
+  return unused.length > 0
+    ? [`repair() cuts nothing. Pass its messages to compact() to apply ${unused.join(", ")}.`]
+    : [];
+}
+
 /** Fixes what `validate` finds. It takes the options of `compact`, and runs none of their passes. */
 export async function repair<Message>(
   messages: readonly Message[],
   given: CompactOptions = {},
 ): Promise<Repaired<Message>> {
-  const { options, format, backend, prefix } = settingsFrom(given);
+  const { options, format, backend, tools, prefix } = settingsFrom(given);
   const context = contextOf(checkingPolicy(options), prefix);
-  const list = new MessageList(messages, context, { format, backend });
+  const list = new MessageList(messages, context, { format, backend, tools });
   const repaired = await repairInRounds(list, context);
 
   const { outline } = list.transcript;
@@ -40,6 +63,11 @@ export async function repair<Message>(
   const report = reportOf(tally, list, messages, list.messages);
   return {
     messages: [...list.messages],
-    report: { ...report, findings, notes: reasoningNotes(tally), fixes: repaired.fixes },
+    report: {
+      ...report,
+      findings,
+      notes: [...reasoningNotes(tally), ...unusedOptionNotes(options)],
+      fixes: repaired.fixes,
+    },
   };
 }

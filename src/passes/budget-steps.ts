@@ -8,6 +8,7 @@ import { type Cuts, creditedTo, type Pass, type PassContext, savesTokens, TO_FIT
 import { excerptPastes } from "./pastes.js";
 import { prune, stubEdit } from "./prune.js";
 import { dropOldReasoning, reasoning } from "./reasoning.js";
+import { reloadedSkills } from "./reloaded-skills.js";
 import { type Stale, staleResults } from "./stale.js";
 import { tierCuts } from "./tiers.js";
 import { window } from "./window.js";
@@ -86,6 +87,7 @@ const ageing: Step = {
 /** From the least loss to the most. */
 export const STEPS: readonly Step[] = [
   oneByOne(evict, evict.run),
+  oneByOne(reloadedSkills, reloadedSkills.run),
   ageing,
   pruning(NEWEST),
   movingInputs(NEWEST),

@@ -1,6 +1,7 @@
+import { WORDINGS } from "../tables/tools.js";
 import { mediaFilesOf, turnsText } from "../transcript/contents.js";
 import { insertNote, type Proposal } from "../transcript/edits.js";
-import { firstPart, isSystemOrContext, type Message, type Outline } from "../transcript/outline.js";
+import { firstPart, isSystemOrContext, type Message, type Outline, partsOf } from "../transcript/outline.js";
 import type { Part } from "../transcript/parts.js";
 import { spillName } from "../transcript/spill-names.js";
 import { isFoldNote, turnsNote } from "../transcript/stubs.js";
@@ -15,6 +16,9 @@ import { outsideWindow } from "./window.js";
 /** A placeholder for the spill file's name while cuts are compared. No real name takes more tokens. */
 const COSTLIEST_NAME = "0a1b2c3d4e5f.txt";
 
+/** The note names only the newest jobs. Older ones have mostly ended, and its file has them all. */
+const JOBS_IN_NOTE = 5;
+
 const isStored = ({ note }: Message): boolean => note === undefined;
 
 /** Whether the provider or the format ties the part to the others of its reply. */
@@ -27,6 +31,7 @@ function isTied(part: Part): boolean {
 function partsThatStay(outline: Outline, { policy }: PassContext): Set<Part> {
   const kept = new Set(irremovableParts(outline));
   for (const result of essentialsOf(outline.messages, policy).keys()) kept.add(result).add(result.call ?? result);
+  for (const call of partsOf(outline.messages, "call")) if (call.holdsUserWords) kept.add(call);
   if (kept.size === 0) return kept;
   for (const run of replyRuns(outline.messages)) {
     const parts = run.flatMap((message) => message.parts);
@@ -50,6 +55,15 @@ function originals({ messages }: Outline, source: Outline, removed: ReadonlySet<
   return source.messages
     .slice(0, sourceEnd < 0 ? undefined : sourceEnd)
     .filter((message) => !isSystemOrContext(message) && message.parts.some((part) => !left.has(part)));
+}
+
+/** The jobs that only these messages name, whether in a result or in an earlier note. */
+function jobsIn(going: readonly Message[], kept: ReadonlySet<Part>): string[] {
+  const jobs = going.flatMap(({ note, parts }) => [
+    ...(note?.match(WORDINGS.jobsInNote) ?? []),
+    ...parts.flatMap((part) => (part.kind === "result" && !kept.has(part) && part.outcome?.job) || []),
+  ]);
+  return [...new Set(jobs.toReversed())].slice(0, JOBS_IN_NOTE).reverse();
 }
 
 interface TurnCuts {
@@ -83,7 +97,14 @@ export function turnCuts(outline: Outline, context: PassContext): TurnCuts {
     const end = messages.lastIndexOf(reach.at(-1) as Message) + 1;
     const moved = isFinal && prefix !== null ? originals(outline, source, new Set(lost.flat()), end) : undefined;
     const file = moved ? spillName(turnsText(moved), "txt") : COSTLIEST_NAME;
-    const text = turnsNote(file, context);
+    const text = turnsNote(
+      file,
+      context,
+      jobsIn(
+        reach.filter((message) => going.has(message)),
+        kept,
+      ),
+    );
     // A note that this run inserted has no row of its own to go beside.
     const last = turns.findLast(isStored) ?? reach.findLast(isStored);
     const note = last

@@ -18,6 +18,15 @@ export type Essential = "fixed" | "refusal" | "instructions";
 
 type Answered = ResultPart & { call: CallPart };
 
+/** Output this long is more than a message that the file is missing. */
+const FILE_CHARS = 400;
+
+/** An exit code need not mean that a read failed. It may be that of a later command, as in `cat SKILL.md && make`. */
+const mayShowFile = (result: ResultPart): result is Answered =>
+  !!result.call &&
+  !(result.refusal || result.saysUnchanged) &&
+  (!result.outcome?.failure || (result.outcome.failure.exitCode !== undefined && result.chars >= FILE_CHARS));
+
 /** The newest result for each subject, such as a file. A partial read replaces only earlier reads of the same range. */
 function newestOfEach(results: readonly Answered[], subjectsOf: (call: CallPart) => string[]): Answered[] {
   const scopes = new Map<string, Set<string>>();
@@ -78,6 +87,7 @@ export function essentialsOf(messages: readonly Message[], policy: Policy): Map<
   const todos = ofKind("todo");
   const wholeLists = todos.filter(({ call }) => !call.taskChange);
   const isInstructionFile = pathMatcher(INSTRUCTION_FILES);
+  const instructionsIn = (call: CallPart): string[] => pathsRead(call).filter(isInstructionFile);
 
   const essentials = new Map<ResultPart, Essential>();
   const add = (essential: Essential, found: readonly ResultPart[]): void => {
@@ -86,7 +96,9 @@ export function essentialsOf(messages: readonly Message[], policy: Policy): Map<
   };
   add("instructions", [
     ...newestOfEach(ofKind("skill"), ({ target, scope }) => [`${target} ${scope}`]),
-    ...newestOfEach(succeeded, (call) => pathsRead(call).filter(isInstructionFile)),
+    ...newestOfEach(succeeded, instructionsIn),
+    // Such a read stays too, but since it may have failed, it does not replace an earlier one.
+    ...newestOfEach(results.filter(mayShowFile), instructionsIn),
     ...newestOfEach(protectPaths.length > 0 ? succeeded : [], (call) => protectedPathsIn(call, protectPaths)),
   ]);
   add("fixed", [...ofKind("plan").slice(-1), ...newestOfEach(wholeLists, () => ["list"]), ...openTasks(todos)]);
@@ -114,17 +126,16 @@ const startsWith = (path: Path, start: Path): boolean => start.every((key, index
 
 /** The parts that may be shortened but not removed, since a cache mark or a client's state would go with them. */
 export const irremovableParts = memoised(({ messages, marks }: Outline): Set<Part> => {
-  const parts = new Set<Part>(partsOf(messages, "result").filter(({ holdsState }) => holdsState));
+  const parts = new Set<Part>(
+    partsOf(messages, "result").filter((result) => result.holdsState || result.holdsCacheMark),
+  );
   const marksByRow = new Map<Row | undefined, Mark[]>();
   for (const mark of marks) if (mark.kind === "cache") pushTo(marksByRow, mark.row, mark);
   for (const message of marksByRow.size > 0 ? messages : []) {
     for (const part of message.parts) {
       // A mark on the message itself lasts as long as any one of its parts.
-      const holds = ({ path }: Mark): boolean =>
-        startsWith(
-          path,
-          path.length === part.base.length + 1 && part === message.parts.at(-1) ? part.base : pathOf(part),
-        );
+      const holds = ({ path, isOnMessage }: Mark): boolean =>
+        startsWith(path, isOnMessage && part === message.parts.at(-1) ? part.base : pathOf(part));
       if (marksByRow.get(part.row)?.some(holds)) parts.add(part);
     }
   }

@@ -10,6 +10,7 @@ import type { Pass, PassContext } from "./pass.js";
 import { type Plan, runPasses } from "./plan.js";
 import { prune } from "./prune.js";
 import { reasoning } from "./reasoning.js";
+import { reloadedSkills } from "./reloaded-skills.js";
 import { repoint } from "./repoint.js";
 import { slim } from "./slim.js";
 import { usage } from "./usage.js";
@@ -20,6 +21,7 @@ const PASSES: readonly Pass[] = [
   repoint,
   window,
   prune,
+  reloadedSkills,
   // The window runs again because removing results can change where it starts, and so which earlier prompt it needs.
   window,
   evict,

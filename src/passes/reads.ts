@@ -17,7 +17,8 @@ export const pathsRead: (call: CallPart) => string[] = memoised(({ tool, target 
     const verb = words.findIndex((word) => READING.command.test(word));
     return verb < 0 || words.includes("-i") ? [] : words.slice(verb + 1);
   });
-  if (READING.tool.test(tool)) return [target];
+  // The target is one path, which may hold spaces, or several.
+  if (READING.tool.test(tool)) return [...wordsIn(target).slice(0, -1), target];
   if (shown.length > 0) return shown;
   return READING.otherTool.test(tool) || /\s/.test(target) ? [] : [target];
 });

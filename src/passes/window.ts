@@ -58,12 +58,14 @@ function openingEchoes(messages: readonly Message[]): Set<Message> {
   const task = spoken.findIndex((message, index) => {
     const isAnswered = spoken[index + 1]?.role === "assistant";
     const isEcho = (part: Part): boolean =>
-      part.kind === "text" && (part.blank || part.echo === "output" || (part.echo === "command" && !isAnswered));
+      part.kind === "text" && (part.blank || (part.echo === "command" ? !isAnswered : part.echo !== undefined));
     return isPrompt(message) && !message.parts.every(isEcho);
   });
   const opening = spoken.slice(0, Math.max(0, task));
   return new Set(opening.some(isPrompt) ? opening : []);
 }
+
+const isInstructions = (part: Part): boolean => part.kind === "text" && part.echo === "instructions";
 
 /** The messages that the window leaves out. */
 export function outsideWindow(messages: readonly Message[], options: WindowOptions): Message[] {
@@ -87,7 +89,10 @@ export function outsideWindow(messages: readonly Message[], options: WindowOptio
   const first = before.find((message) => !isSystemOrContext(message));
   if (startOnPrompt && opening && !isPrompt(opening))
     kept.add(before.findLast(isPrompt) ?? (first?.note ? first : undefined));
-  if (options.keepFirstPrompt) kept.add(before.find((message) => isPrompt(message) && !echoes.has(message)));
+  if (options.keepFirstPrompt) {
+    kept.add(before.find((message) => isPrompt(message) && !echoes.has(message)));
+    for (const message of echoes) if (message.parts.some(isInstructions)) kept.add(message);
+  }
   for (let index = from; index < start; index++) {
     if (!messages[index]?.pinned) continue;
     const group = messages.slice(cutPoints.lastIndexOf(true, index), cutPoints.indexOf(true, index + 1));

@@ -36,6 +36,7 @@ const WORDING = {
   "prompts-shortened": ["remove", (n) => `the middle of ${counted(n, "very long prompt")}`],
   calls: ["remove", (n) => `${counted(n, "older tool call")} with ${n === 1 ? "its result" : "their results"}`],
   messages: ["remove", (n) => counted(n, "older message")],
+  skills: ["remove", (n) => `${counted(n, "earlier load")} of a skill that was loaded again`],
   notes: ["add", (n) => `${counted(n, "short note")} in place of what is removed`],
   "notes-with-files": ["add", (n) => `${counted(n, "note")} pointing to the removed content in files`],
   reasoning: ["remove", (n) => `${counted(n, "block")} of older reasoning`],
@@ -53,6 +54,7 @@ export type Changes = Map<ChangeKind, { count: number; tokensSaved: number }>;
 
 function removalKind({ parts, pass, reason }: Edit & { op: "remove" }): ChangeKind {
   if (reason.kind === "invalidated") return "invalidated";
+  if (reason.kind === "skill-reloaded") return "skills";
   if (pass === "window" && (reason.kind === "window" || reason.kind === "budget")) return "messages";
   if (parts.some(({ kind }) => kind === "call")) return "calls";
   return parts.every(({ kind }) => kind === "reasoning") ? "reasoning" : "leftovers";

@@ -22,6 +22,7 @@ const REASONS: { [Kind in Reason["kind"]]: string | ((reason: Reason & { kind: K
   "turns-note": "stands for the removed turns",
   instructions: "to fit the budget, as the last resort",
   "read-gone": "refers to a read that was cut",
+  "skill-reloaded": "the skill was loaded again later",
   leftover: "led only to removed calls",
   summary: "summary of removed results",
   "old-summary": "summary brought up to date",

@@ -9,7 +9,7 @@ const TOOLS = {
   /** The user's answers. All stay. */
   answer: [
     ...["AskUserQuestion", "ask_clarification", "ask_followup_question", "ask_user", "ask_user_question"],
-    ...["clarify", "question", "request_user_input"],
+    ...["ask_human", "clarify", "question", "request_user_input"],
   ],
   /** Instructions for a mode of work, or the definitions of tools. All stay. */
   setup: ["EnterPlanMode", "enter_plan_mode", "ToolSearch", "tool_search"],
@@ -32,7 +32,11 @@ const KINDS = new Map<string, ToolKind>(
   Object.entries(TOOLS).flatMap(([kind, tools]) => tools.map((tool) => [tool, kind as ToolKind] as const)),
 );
 
-export const kindOfTool = (tool: string): ToolKind | undefined => KINDS.get(tool);
+/** A client may put a server's name before a tool's. Only names that ask for something are clear enough to match so. */
+const PREFIXED_QUESTION = /(?:__|[.:/])((?:ask|request)\w+)$/i;
+
+export const kindOfTool = (tool: string): ToolKind | undefined =>
+  KINDS.get(tool) ?? KINDS.get(PREFIXED_QUESTION.exec(tool)?.[1] ?? "");
 
 /** Skills, rule files and plan files. The newest read of each stays. */
 export const INSTRUCTION_FILES: readonly string[] = [
@@ -73,6 +77,13 @@ const anyOf = (patterns: readonly RegExp[]): string => `(?:${patterns.map(({ sou
  */
 const SENTENCE_START = /(?:^|":\s?"|Error: |Result: |[a-z]>|\] )/.source;
 
+const JOBS = [
+  /(?:running in (?:the )?background|backgrounded by user|moved to the background) (?:with |\()ID: [\w-]+/,
+  /(?:Process|Script) running with (?:session|cell) ID [\w-]+/,
+  /moved to background \(PID: \d+\)?/,
+  /Command still running \(session [\w-]+(?:, pid \d+)?\)?/,
+];
+
 /** What clients write at the start of a result, or for job ids also at its end. */
 export const WORDINGS = {
   /** The user answered, refused or commented, whichever tool was called. */
@@ -96,15 +107,11 @@ export const WORDINGS = {
     "i",
   ),
   /** A job goes on after the call. The match ends with its id. */
-  runningJob: new RegExp(
-    anyOf([
-      /(?:running in (?:the )?background|backgrounded by user|moved to the background) (?:with |\()ID: [\w-]+/,
-      /(?:Process|Script) running with (?:session|cell) ID [\w-]+/,
-      /(?<=Async agent launched.{0,200}\n)agentId: [\w-]+/,
-      /moved to background \(PID: \d+\)?/,
-      /Command still running \(session [\w-]+(?:, pid \d+)?\)?/,
-    ]),
-  ),
+  runningJob: new RegExp(anyOf([...JOBS, /(?<=Async agent launched.{0,200}\n)agentId: [\w-]+/])),
+  /** The same words where one of ctxwin's notes repeats them. */
+  jobsInNote: new RegExp(anyOf([...JOBS, /agentId: [\w-]+/]), "g"),
+  /** Opens a skill that a client sends as a message of its own. The match ends with the skill's folder. */
+  injectedSkill: /^Base directory for this skill: .{1,1000}/,
   /** The client has put the whole output in a file of its own. */
   clientSpill: /^<persisted-output>\n.{0,100}saved to: (.{1,1000})/,
 };
@@ -120,14 +127,24 @@ const ECHOES = {
       /I ran the following shell command:/,
       /The following tool was executed by the user/,
       /\[Request interrupted by user/,
+      /This is the (?:Gemini CLI|Qwen Code)\. We are setting up the context/,
+    ])}`,
+  ),
+  /** Rule files and reminders. They are no task, but they stay with it. */
+  instructions: new RegExp(
+    `^\\s*${anyOf([
+      /# AGENTS\.md instructions\b|<user_instructions>/,
+      /<system-reminder>[\s\S]*<\/system-reminder>\s*$/,
     ])}`,
   ),
 };
 
 export type Echo = keyof typeof ECHOES;
 
+const ECHO_KINDS = Object.keys(ECHOES) as Echo[];
+
 export function echoIn(text: string): Echo | undefined {
-  return ECHOES.command.test(text) ? "command" : ECHOES.output.test(text) ? "output" : undefined;
+  return ECHO_KINDS.find((kind) => ECHOES[kind].test(text));
 }
 
 /** Whether a result holds the user's own words, which running the tool again could not bring back. */

@@ -24,7 +24,7 @@ export type Reason =
   | { kind: "usage"; from: number; to: number }
   | { kind: "fix"; rule: string }
   | { kind: "budget" | "old-inputs" | "old-reasoning" | "invalidated" | "leftover" | "summary" | "old-summary" }
-  | { kind: "folded" | "fold-note" | "turns-note" | "instructions" | "read-gone" }
+  | { kind: "folded" | "fold-note" | "turns-note" | "instructions" | "read-gone" | "skill-reloaded" }
   | {
       kind:
         | "alternation"

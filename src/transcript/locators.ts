@@ -55,6 +55,8 @@ export interface Media {
   /** Its declared media type. `block` is the block that holds it, and `label` the path from there to the type. */
   type: string;
   block?: unknown;
+  /** The block as it is stored, where `block` is a converted copy. */
+  stored?: unknown;
   label?: Path;
 }
 

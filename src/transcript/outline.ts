@@ -12,6 +12,8 @@ export interface Mark {
   row: Row | undefined;
   path: Path;
   value?: string;
+  /** It belongs to the message as a whole, and not to one of its parts. */
+  isOnMessage?: boolean;
 }
 
 /** `context` is what a client injects. `tool` is any message on the user's side that carries results. */

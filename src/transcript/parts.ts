@@ -58,8 +58,10 @@ export interface TextPart extends Place, PartFacts {
   replacesHistory?: boolean;
   /** Set where this is text that an earlier run left in place of folded calls, an image or a long prompt. */
   stub?: TextWithPointers;
-  /** Set where it only echoes a command that the user ran. */
+  /** Set where the client wrote it, such as the echo of a command that the user ran. */
   echo?: Echo;
+  /** The skill that it loads, where a client sends that as text. */
+  skill?: string;
   /** Reads a row again, for a budget that moves the text to the store. */
   reread?: ViewOf;
 }
@@ -94,6 +96,8 @@ export interface CallPart extends Place<CallLocator>, PartFacts {
    * calls need, such as their signature, so it can go only with them.
    */
   stays?: "always" | "with-siblings";
+  /** It holds the user's reason for allowing or refusing it, and has no result that could. */
+  holdsUserWords?: boolean;
   invalidArguments?: boolean;
   /** Its input is valid JSON, but not an object. */
   looseInput?: boolean;
@@ -137,7 +141,7 @@ export interface ResultPart extends Place<ResultLocator>, PartFacts {
   task?: { id: string; closes?: boolean };
   /** It only refers the model to an earlier read of the same file. */
   saysUnchanged?: boolean;
-  /** A block inside its content has a cache mark. */
+  /** Its content, or a block in it, has a cache mark. */
   holdsCacheMark?: boolean;
   /** Set where an earlier run has replaced the content. */
   stub?: Stub;

@@ -21,7 +21,8 @@ const MAX_STUB_CHARS = 16_000;
 const STUB_LINE =
   /^\[ctxwin: (?:removed|\d+ (?:line|image)s?(?: and \d+ images?)? (?:discarded|removed, no file kept|moved to (.+?[0-9a-f]{12}\.\w{2,5})))\]( .+)?$/;
 const FOLD_NOTE = /^\[ctxwin: \d+ earlier tool calls? with output (?:moved to (.+?[0-9a-f]{12}\.txt)\. )?/;
-const TURNS_NOTE = /^\[ctxwin: earlier messages moved to (.+?[0-9a-f]{12}\.txt)\]$/;
+const TURNS_NOTE = /^\[ctxwin: earlier messages moved to (.+?[0-9a-f]{12}\.txt)(?:\. They left jobs.+)?\]$/;
+const JOBS_LEFT = ". They left jobs, which may have ended since: ";
 /** Remarks that do not mean a failure. Any other does, since earlier releases wrote a bare error line. */
 const OTHER_REMARK = /^(?: Full output: .*| The file was the same .*)?$/;
 const JOB_REMARK = /^ Left a job: (.+?)\.(?= |$)/;
@@ -138,8 +139,10 @@ export function foldNote(calls: number, file: string, where: SpillLocation, uses
 }
 
 /** Stands for the turns that a budget dropped. */
-export const turnsNote = (file: string, { prefix }: SpillLocation): string =>
-  prefix === null ? GAP_NOTE : noteText(`earlier messages moved to ${prefix}${file}`);
+export function turnsNote(file: string, { prefix }: SpillLocation, jobs: readonly string[]): string {
+  const place = prefix === null ? "removed" : `moved to ${prefix}${file}`;
+  return noteText(`earlier messages ${place}${jobs.length > 0 ? JOBS_LEFT + jobs.join("; ") : ""}`);
+}
 
 export const isFoldNote = (text: string): boolean => isNote(text) && FOLD_NOTE.test(text);
 

@@ -8,12 +8,14 @@ import { MAX_PASSWORD_CHARS, withoutPasswords } from "../../transcript/passwords
 
 const TARGET_CHARS = 300;
 const ACTION_KEYS = ["command", "cmd", "pattern", "query"];
-const CAPTION_KEYS = ["description", "subject", "name", "skill", "skill_name"];
+const CAPTION_KEYS = ["description", "subject", "name", "skill", "skill_name", "skill_id"];
 const PATCHED_FILE = /^\*\*\* \w+ File: (.+)/m;
 
+/** A list holds the words of a command, or several files, each as a path or an object with one. */
 function wordsOf(value: unknown): string | undefined {
-  const isWords = Array.isArray(value) && value.every((item) => typeof item === "string");
-  return (isWords ? value.join(" ") : asString(value)) || undefined;
+  if (!Array.isArray(value)) return asString(value) || undefined;
+  const words = value.map((item) => asString(item) ?? asString(asObject(item).path));
+  return (!words.includes(undefined) && words.join(" ")) || undefined;
 }
 
 function targetIn(input: JsonObject): string | undefined {

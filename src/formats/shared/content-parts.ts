@@ -1,7 +1,8 @@
 // Builds the outline's parts for text and media. `tool-parts.ts` does the same for calls and results.
 import { sumOf } from "../../collections.js";
 import { asArray, isObject, type JsonObject } from "../../json/value.js";
-import type { Echo } from "../../tables/tools.js";
+import { type Echo, WORDINGS } from "../../tables/tools.js";
+import { detached } from "../../text.js";
 import { type Place, pathOf, type TextPart } from "../../transcript/parts.js";
 import { parseProseStub } from "../../transcript/stubs.js";
 import { citationsIn, sourcesIn } from "./citations.js";
@@ -32,6 +33,8 @@ export function textPart(
   if (stub) part.stub = stub;
   if (counter.reread) part.reread = counter.reread;
   if (echo) part.echo = echo;
+  const skill = WORDINGS.injectedSkill.exec(text)?.[0];
+  if (skill) part.skill = detached(skill);
   return part;
 }
 

@@ -11,7 +11,8 @@ const SOUND_AND_FILM = /^(?:wav|mp[34g]|mpeg|flac|ogg|opus|aac|m4a|pcm\d*|webm|m
 const EXTENSIONS = new Set("png jpg gif webp pdf wav mp3 mp4 csv html md doc docx xls xlsx".split(" "));
 const RASTER_TYPE = /^(?:image\/)?(?:png|jpe?g|gif|webp)$/;
 const URL_OR_PATH = /^(?:[a-z][\w+.-]*:\S|\S+\.\w{3,4}$)/i;
-const BASE64 = /^[\w+/=\r\n-]+$/;
+/** A program that had no data may write its language's word for that, which looks like base64. */
+const BASE64 = /^(?!(?:undefined|null|None)$)[\w+/=\r\n-]+$/;
 
 // Where each format keeps a block's bytes, and what it calls them and their type.
 const HOLDERS = [
@@ -65,6 +66,7 @@ function mediaIn(holder: JsonObject, at: Path = [], outer?: [type: string, label
     if (bytes) return media(bytes, mediaType, label);
     if (typeof data !== "string") continue;
     const dataUrl = DATA_URL.exec(data);
+    if (dataUrl && holder.type === "base64" && RASTER_TYPE.test(mediaType)) return damagedImage(data, mediaType);
     if (dataUrl) return encoded(data.slice(dataUrl[0].length), dataUrl[1], [...at, key]);
     if (key.endsWith("url") || !(isEncoded || key === "file_data" || key === "image")) continue;
     if (BASE64.test(data)) return media(data, mediaType, label);
@@ -115,16 +117,20 @@ export function textPayload(value: unknown): Payload {
   return { text: textOf(value ?? ""), media: NO_MEDIA, structured: typeof value === "object" };
 }
 
-/** A result's content in the common shape: a string, or a list of text, image and other blocks. */
-export function blocksPayload(content: unknown): Payload {
+/**
+ * A result's content in the common shape: a string, or a list of text, image and other blocks. `convert` gives a
+ * format's own kind of block that shape.
+ */
+export function blocksPayload(content: unknown, convert?: (stored: unknown) => unknown): Payload {
   if (!Array.isArray(content)) return textPayload(content);
   const texts: string[] = [];
   const media: Media[] = [];
   let structured = false;
-  for (const block of content) {
+  for (const stored of content) {
+    const block = convert ? convert(stored) : stored;
     const text = plainText(block);
     const inline = text === undefined ? mediaOf(block) : undefined;
-    if (inline) media.push(inline);
+    if (inline) media.push(convert ? { ...inline, stored } : inline);
     else texts.push(text ?? textOf(block));
     structured ||= text === undefined && !inline;
   }

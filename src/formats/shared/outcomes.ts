@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { asObject, asString, isObject, type JsonObject, tryParse, valueAt } from "../../json/value.js";
+import { asArray, asObject, asString, isObject, type JsonObject, tryParse, valueAt } from "../../json/value.js";
 import { WORDINGS } from "../../tables/tools.js";
 import { detached, label } from "../../text.js";
 import type { ResultLocator } from "../../transcript/locators.js";
@@ -12,8 +12,10 @@ const ERROR_CHARS = 120;
 /** Tools put their status before or after the output, so only this much of each end is searched for it. */
 const EDGE_CHARS = 300;
 const STATUS_LINE =
-  /^[\s[(<]{0,8}(?:Error: )?(?:(?:the )?(?:command|process|script) (?:exited|finished|failed|completed) with (?:non-zero )?(?:exit )?(?:code|status)|exit[ _](?:code|status)|return ?code)[:=>]? ?(-?\d+)\b/gim;
+  /^[\s[(<]{0,8}(?:Error: )?(?:(?:the )?(?:command|process|script) (?:exited|finished|failed|completed) with (?:non-zero )?(?:exit )?(?:code|status)|exit[ _](?:code|status)|return ?code)[:=>]? ?(-?\d+)\b(?! (?:means|indicates|is|if|when)\b)/gim;
+const STATUS_NAME = /^(?:exit_?code|return_?code|exit_?status)$/i;
 const STATUS_KEY = /(?<!\\)["'](?:exit_?code|return_?code|exit_?status)["']: ?(-?\d+)/gi;
+const TIMED_OUT = /(?:^|\n)\W{0,3}(?:the )?command timed out\b.*\s*$/i;
 const ERROR_KEY = /"(?:success|ok)": ?false|"is_?error": ?true|"status": ?"(?:error|failed)"|"error": ?(?:"[^"]|\{)/i;
 const ERROR_OPENING =
   /^(?:<tool_use_error>|Error(?::| executing| calling| invoking)|Traceback \(most recent call last\)|The tool execution failed)/i;
@@ -24,10 +26,28 @@ const ERROR_WORD =
 /** Formats put the flag on the result, beside its content, or in it. */
 function isFlagged(block: JsonObject, { content }: ResultLocator): boolean {
   return [block, valueAt(block, content.slice(0, -1)), valueAt(block, content)].some((value) => {
-    const { is_error, isError, status, state, type, response, error = asObject(response).error } = asObject(value);
-    const isNamed = status === "error" || state === "output-error" || asString(type)?.startsWith("error");
+    const {
+      is_error,
+      isError,
+      status,
+      outcome = status,
+      state,
+      type,
+      response,
+      error = asObject(response).error,
+    } = asObject(value);
+    const isNamed =
+      status === "error" || outcome === "failed" || state === "output-error" || asString(type)?.startsWith("error");
     return Boolean(is_error || isError || error || isNamed);
   });
+}
+
+/** Where the content is a list of the commands that a shell ran, the first exit code that is not 0. */
+function exitCodeOfRuns(content: unknown): number | undefined {
+  const outcomes = asArray(content).map((run) => asObject(asObject(run).outcome));
+  return outcomes
+    .map((each) => each.exit_code ?? each.exitCode)
+    .find((code): code is number => typeof code === "number" && code !== 0);
 }
 
 /** A status at the start wins over one at the end, which may belong to a command that the output only quotes. */
@@ -37,6 +57,13 @@ function exitCodeIn(head: string, tail: string): number | undefined {
   const matches = first ? [first] : [...tail.matchAll(pattern)];
   const code = (head === tail ? matches[0] : matches.at(-1))?.[1];
   return code === undefined ? undefined : Number(code);
+}
+
+/** The exit code of a JSON result that has it between two long values, such as its two output streams. */
+function exitCodeWithin(json: string): number | undefined {
+  if (!json.startsWith("{") || json.length <= 2 * EDGE_CHARS || json.search(STATUS_KEY) < 0) return undefined;
+  const [, code] = Object.entries(asObject(tryParse(json))).find(([key]) => STATUS_NAME.test(key)) ?? [];
+  return typeof code === "number" ? code : undefined;
 }
 
 /** Only a key at the top counts. Deeper ones belong to the data that the tool returned. */
@@ -67,8 +94,10 @@ function errorLineIn(text: string): string {
 export function outcomeOf(text: string, block: JsonObject, locator: ResultLocator): Outcome | undefined {
   const [head, tail] = [text.slice(0, EDGE_CHARS), text.slice(-EDGE_CHARS)];
   const edges = `${head}\n${tail}`;
-  const exitCode = exitCodeIn(head, tail);
-  const saysError = head.startsWith("{") ? ERROR_KEY.test(edges) && reportsError(text) : ERROR_OPENING.test(head);
+  const exitCode = exitCodeOfRuns(valueAt(block, locator.content)) ?? exitCodeIn(head, tail) ?? exitCodeWithin(text);
+  const saysError = head.startsWith("{")
+    ? ERROR_KEY.test(edges) && reportsError(text)
+    : ERROR_OPENING.test(head) || TIMED_OUT.test(tail);
   const failed = isFlagged(block, locator) || (exitCode === undefined ? saysError : exitCode !== 0);
   const job = exitCode === undefined ? WORDINGS.runningJob.exec(edges)?.[0] : undefined;
   const path = WORDINGS.clientSpill.exec(text)?.[1];

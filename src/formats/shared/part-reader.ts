@@ -1,4 +1,4 @@
-import { asArray, isObject, type JsonObject, type Path, ROOT, textOf, valueAt } from "../../json/value.js";
+import { asArray, asObject, isObject, type JsonObject, type Path, ROOT, textOf, valueAt } from "../../json/value.js";
 import { echoIn } from "../../tables/tools.js";
 import { headOf, label } from "../../text.js";
 import type { Defect, SimpleDefectKind } from "../../transcript/defects.js";
@@ -13,6 +13,7 @@ import type { Mark, Message, Role } from "../../transcript/outline.js";
 import type { CallPart, Part, Place, ReasoningPart, ResultPart, TextPart } from "../../transcript/parts.js";
 import type { Row } from "../../transcript/rows.js";
 import { isNote } from "../../transcript/stubs.js";
+import { cacheMarkOf } from "./cache-marks.js";
 import { attachmentsPart, describeBlock, mediaPart, sizedPart, textPart } from "./content-parts.js";
 import { type Dialect, Malformed, Unread } from "./format.js";
 import { isMedia, plainText } from "./media.js";
@@ -65,7 +66,7 @@ export class PartReader {
     const seenBefore = this.seen.call + this.seen.result;
     const spoken = dialect.read(value, this);
     if (spoken === "assistant") this.writtenBy(value.model);
-    if (value.cache_control) this.mark("cache", ["cache_control"]);
+    this.markCache(value, ROOT);
     const passedOver = this.seen.call + this.seen.result === seenBefore && toolUseIn(value);
     if (passedOver) throw new Unread(`"${label(passedOver)}"`);
     if (this.#parts.length === 0) this.#addEmpty(value);
@@ -147,11 +148,12 @@ export class PartReader {
     this.marks.push({ kind, row: this.#row, path: [...this.#base, ...path], value });
   }
 
-  #markCache(block: JsonObject, list: Path, index: number): void {
-    asArray(block.content).forEach((inner, at) => {
-      if (isObject(inner) && inner.cache_control) this.mark("cache", [...list, index, "content", at, "cache_control"]);
-    });
-    if (block.cache_control) this.mark("cache", [...list, index, "cache_control"]);
+  /** Records the cache mark of the message itself, or of the block at `index` in one of its lists. */
+  markCache(holder: unknown, list: Path, index = -1): void {
+    const mark = cacheMarkOf(holder);
+    if (!mark) return;
+    const path = [...this.#base, ...list, ...(index < 0 ? [] : [index]), ...mark];
+    this.marks.push({ kind: "cache", row: this.#row, path, isOnMessage: index < 0 });
   }
 
   unknown(what: string): void {
@@ -209,7 +211,9 @@ export class PartReader {
   ): void {
     if (Array.isArray(content)) {
       content.forEach((block, index) => {
-        if (isObject(block)) this.#markCache(block, locator.path, index);
+        for (const [at, inner] of asArray(asObject(block).content).entries())
+          this.markCache(inner, [...locator.path, index, "content"], at);
+        this.markCache(block, locator.path, index);
         if (block === null || typeof block !== "object" || !readBlock?.(block, index))
           this.block(block, locator, index);
       });

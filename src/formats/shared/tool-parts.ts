@@ -1,6 +1,6 @@
 import { sumOf } from "../../collections.js";
 import { containerEnd, skipSpace } from "../../json/scan.js";
-import { asArray, asObject, type JsonObject, textOf, tryParse, valueAt } from "../../json/value.js";
+import { asString, type JsonObject, textOf, tryParse, valueAt } from "../../json/value.js";
 import { MAX_NESTING } from "../../limits.js";
 import { MAX_PROVISIONAL_CHARS, provisionalKind } from "../../tables/provisional-results.js";
 import { WORDINGS } from "../../tables/tools.js";
@@ -14,6 +14,7 @@ import type { ViewOf } from "../../transcript/rows.js";
 import { spillMentions, spillNames } from "../../transcript/spill-names.js";
 import { PREVIEW_CHARS, parseInputStub, parseStub } from "../../transcript/stubs.js";
 import { weightedLength } from "../../transcript/tokens.js";
+import { holdsCacheMark } from "./cache-marks.js";
 import { scopeIn, targetOf } from "./call-targets.js";
 import { sourcesIn } from "./citations.js";
 import { Malformed, Unread } from "./format.js";
@@ -125,12 +126,14 @@ function describeResult(result: ResultPart, { block, locator, content }: FoundRe
   const task = taskIn(text);
   if (task) result.task = task;
   if (text.length < OPENING_CHARS && WORDINGS.unchanged.test(text)) result.saysUnchanged = true;
-  if (asArray(content).some((inner) => asObject(inner).cache_control)) result.holdsCacheMark = true;
+  if (holdsCacheMark(content)) result.holdsCacheMark = true;
 }
 
 /** Only the first `sentChars` of its text count. */
 export function resultPart(found: FoundResult, sentChars: number, counter: TokenCounter): ResultPart {
-  const { row, base, locator, index, id, tool, content } = found;
+  const { row, base, locator, index, id, block, content } = found;
+  // If its call is missing, only the result's own label shows that it holds the user's answer.
+  const tool = found.tool || (id && asString(block.toolName ?? block.name)) || "";
   const payload = locator.payload(content);
   const { text, media } = payload;
   const { planning } = counter;
