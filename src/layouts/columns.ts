@@ -7,6 +7,8 @@ import { type Container, SENT_KEYS } from "./container.js";
 // Trainers match some lists beside a row's messages to those messages by position.
 
 const MEDIA_COLUMN = /^(?:image|video|audio)s$/;
+/** The row as its tokenizer encoded it, which any edit would make untrue. */
+const TOKEN_COLUMN = /^(?:input|token)_ids$/;
 /** Where a medium belongs: a tag in the text, or a block without data. */
 const PLACEHOLDER = /<\|?(?:image|video|audio)(?:_\d+)?\|?>|"type":"(?:image|video|audio)"/;
 
@@ -40,6 +42,7 @@ export function markColumns(outline: Outline, { holder, lists }: Container): voi
   const storedAt = ({ item }: Row): unknown =>
     item && valueAt(lists.find(({ path }) => path === item.list)?.members, [item.index]);
   const columns = listsIn(holder, lists[0]?.members).flatMap(([name, entries]): Column[] => {
+    if (TOKEN_COLUMN.test(name)) return [{ name, placeholders: new Set(outline.rows) }];
     if (!MEDIA_COLUMN.test(name)) return hasEntryForEachMessage(entries, outline) ? [{ name }] : [];
     const placeholders = new Set(outline.rows.filter((row) => PLACEHOLDER.test(textOf(storedAt(row)))));
     for (const result of partsOf(outline.messages, "result"))

@@ -98,6 +98,8 @@ export const WORDINGS = {
         /The user (?:(?:denied|approved) this operation and )?(?:has )?provided (?:the following )?(?:feedback|context)/,
         /The user denied this operation[^<]{0,100}<feedback>/,
         /\{"status": ?"(?:denied|approved)\w*",.{0,200}"feedback":/,
+        // ctxwin's plugin keeps behind a stub what the user typed while the tool ran.
+        /\[ctxwin: [^\n]+\n\n<system-reminder>/,
       ]),
     "m",
   ),

@@ -2,7 +2,11 @@ import { hash } from "node:crypto";
 import { appendFileSync, readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { describe, expect, test } from "vitest";
-import { shapeOf } from "../sessions/context.js";
+import { ctxwin } from "../support/cli.js";
+import { readJsonl, toJsonl } from "../support/files.js";
+import { run } from "../support/run.js";
+import { Workdir } from "../support/workdir.js";
+import { shapeOf } from "./context.js";
 import {
   GEMINI_FILES,
   GEMINI_ID,
@@ -13,11 +17,7 @@ import {
   reply,
   response,
   resumeOf,
-} from "../sessions/gemini-logs.js";
-import { ctxwin } from "../support/cli.js";
-import { readJsonl, toJsonl } from "../support/files.js";
-import { run } from "../support/run.js";
-import { Workdir } from "../support/workdir.js";
+} from "./gemini-logs.js";
 
 const NAME = "session-2026-03-10T09-00-3f9a61c2";
 const CHATS = ".gemini/tmp/app/chats";

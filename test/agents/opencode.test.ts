@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { shapeOf } from "../sessions/context.js";
-import { opencodeExport } from "../sessions/opencode-exports.js";
 import { run } from "../support/run.js";
 import { Workdir } from "../support/workdir.js";
+import { shapeOf } from "./context.js";
+import { opencodeExport } from "./opencode-exports.js";
 
 const PRUNE = { prune: { keepLast: 1 } };
 const fileOf = (data: unknown) => new Workdir({ "a.json": JSON.stringify(data, null, 2) }).path("a.json");

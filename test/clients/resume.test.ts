@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
 import { partsOf } from "../../src/transcript/outline.js";
-import { contextOf } from "../sessions/context.js";
+import { contextOf } from "../agents/context.js";
 import { reportOf } from "../support/cli.js";
 import { copyInto, scratch } from "../support/files.js";
 import { type Resumed, resume } from "./resume.js";

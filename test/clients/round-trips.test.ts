@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { expect, test } from "vitest";
-import { GEMINI_FILES } from "../sessions/gemini-logs.js";
-import { OPENCODE_ID, opencodeExport } from "../sessions/opencode-exports.js";
+import { GEMINI_FILES } from "../agents/gemini-logs.js";
+import { OPENCODE_ID, opencodeExport } from "../agents/opencode-exports.js";
 import { Workdir } from "../support/workdir.js";
 import { gemini } from "./gemini.js";
 import { clientHome } from "./home.js";

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { GEMINI_FILES } from "../sessions/gemini-logs.js";
-import { opencodeExport } from "../sessions/opencode-exports.js";
+import { GEMINI_FILES } from "../agents/gemini-logs.js";
+import { opencodeExport } from "../agents/opencode-exports.js";
 import { CORPUS, corpusFiles, fixture, hasCorpus, scratch } from "../support/files.js";
 import type { Client, Resumed } from "./resume.js";
 

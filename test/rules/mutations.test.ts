@@ -38,15 +38,16 @@ function whole(line: string): unknown[] {
 
 test.each(FORMAT_NAMES)("%s: damage is found, repaired and restored", async (from) => {
   const damage = fc.array(mutation, { minLength: 1, maxLength: 3 });
-  // In training data these have no fix, since a model would learn the turn that repair added.
-  const rules = from === "sharegpt" ? ({ "turn-order": "off" } as const) : ({ "pending-call": "error" } as const);
+  // In training data, repair adds no turn that a model would learn. So a row may not alternate, and gets an ending here.
+  const rules = { "pending-call": "error", "turn-order": "off" } as const;
+  const ending = from === "sharegpt" ? ['{"from":"human","value":"Go on."}', '{"from":"gpt","value":"Done."}'] : [];
   const fixtures = fixtureNames().filter((name) => formatOfFixture(name) === from);
   const transcripts = fc.oneof(
     conversations.map((entries) => toJsonl(render(from, entries))),
     fc.constantFrom(...fixtures).map((name) => readFileSync(fixture(name), "utf8")),
   );
   const property = fc.asyncProperty(transcripts, damage, async (valid, mutations) => {
-    const lines = mutations.reduce(mutate, valid.trimEnd().split("\n"));
+    const lines = mutations.reduce(mutate, valid.trimEnd().split("\n")).concat(ending);
     const records = lines.flatMap(whole);
     fc.pre(records.length > 0);
     const text = `${lines.join("\n")}\n`;
