@@ -1,7 +1,7 @@
 import { memoised } from "../collections.js";
 import type { Policy } from "../policy/policy.js";
 import type { Action } from "../transcript/edits.js";
-import { type Column, isSystemOrContext, type Outline } from "../transcript/outline.js";
+import { type Column, isSystemOrContext, type Outline, type Traits } from "../transcript/outline.js";
 import type { Part } from "../transcript/parts.js";
 import { hasBudget } from "../transcript/size-limits.js";
 import { breaksOrder } from "../transcript/turns.js";
@@ -24,11 +24,14 @@ export function policyFor(outline: Outline, policy: Policy): Policy {
   return trainingPolicies(policy)[outline.messages.at(-1)?.role === "assistant" ? "finished" : "open"];
 }
 
+const alternating = memoised((traits: Traits): Traits => ({ ...traits, alternates: ["user", "assistant"] }));
+
 /** Marks the outline as alternating if its sides already take turns, so that edits keep that. Trainers require it. */
 export function takingTurns(outline: Outline): Outline {
   const spoken = outline.messages.filter((message) => !isSystemOrContext(message));
   if (spoken.some((message, at) => breaksOrder(message, spoken[at + 1], "all"))) return outline;
-  return { ...outline, traits: { ...outline.traits, alternates: ["user", "assistant"] } };
+  // Not a spread. V8 would give each such copy its own hidden class once a result is cached on it.
+  return Object.assign({}, outline, { traits: alternating(outline.traits) });
 }
 
 const partsEditedBy = (action: Action): readonly Part[] =>

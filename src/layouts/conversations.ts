@@ -6,6 +6,7 @@ import type { Source } from "../io/source.js";
 import { JsonBytes } from "../json/json-bytes.js";
 import { isObject, type Path, valueAt } from "../json/value.js";
 import { MAX_RECORD_BYTES } from "../limits.js";
+import type { ConversationIds } from "../reading/conversation-ids.js";
 import { Detector, detectFormat } from "../reading/detect.js";
 import { PLAIN_FORMAT } from "../reading/formats.js";
 import { OutlineBuilder, type ReadOptions, type Transcript } from "../reading/outline-builder.js";
@@ -60,16 +61,23 @@ interface Holder {
   linesOf: LinesOf | undefined;
 }
 
+/** Gives the JSON text at a path from one of the messages in a record. */
+function rawReader(record: Buffer): ConversationIds["rawAt"] {
+  let json: JsonBytes | undefined;
+  return ({ item }, path) => {
+    json ??= new JsonBytes(record);
+    return item && json.raw([...item.list, item.index, ...path]);
+  };
+}
+
 function readContainer(container: Container, holder: Holder, options: ReadOptions): Conversation {
   const { row: record, linesOf } = holder;
   const builder = new OutlineBuilder(detectFormat(messagesIn(container), options), options);
   const facts = requestFacts(container);
   const { line, start, end } = record;
-  let json: JsonBytes | undefined;
-  builder.ids.rawAt = ({ item }, path) => {
-    json ??= new JsonBytes(holder.bytes);
-    return item && json.raw([...item.list, item.index, ...path]);
-  };
+  // Not a function literal. V8 puts one that is assigned to a property in the old generation, where it would keep the
+  // whole conversation in memory until a full collection.
+  builder.ids.rawAt = rawReader(holder.bytes);
   builder.open(record, container.holder, facts.continued);
   for (const { path: list, inner, members } of container.lists) {
     const lines = linesOf?.(list);

@@ -49,7 +49,7 @@ export function tierCuts(
   const stubs = new Map<Stale, Proposal>();
   for (const item of old) {
     const stub = item.isProtected ? undefined : stubEdit(item.result, context, TO_FIT);
-    if (stub && savesTokens(outline, stub)) stubs.set(item, { ...stub, pass: prune.name });
+    if (stub && savesTokens(outline, stub)) stubs.set(item, Object.assign(stub, { pass: prune.name }));
   }
   const fuller = memoised((stub: Proposal): Proposal => {
     const edit = fullerStub(stub, context);

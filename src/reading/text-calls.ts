@@ -192,13 +192,15 @@ function textDialect(base: Dialect, acceptsLikely: (style: Style) => boolean): D
       verdict === "sure" || (verdict === "likely" && open !== undefined && acceptsLikely(open.written.style));
     if (!wanted) open = undefined;
     const texts = textsOf(message);
-    parts.interpret = (text, locator, index) => {
+    // Declared first, since V8 keeps a function literal that is assigned to a property, and its message, for long.
+    const interpret: PartReader["interpret"] = (text, locator, index) => {
       if (index >= 0 && valueAt(message, [...locator.path, index, "text"]) !== text) return false;
       if (speaker === "assistant") return readCall(message, parts, text, locator, index);
       const taken = wanted && readResult(parts, text, locator, index, index < 0 ? undefined : texts[index + 1]);
       wanted &&= !taken;
       return taken;
     };
+    parts.interpret = interpret;
     return base.read(wanted ? { ...message, role: "user", from: "human" } : message, parts);
   };
   return { ...base, read };
