@@ -52,7 +52,8 @@ export function tryParse(text: string): unknown {
 export function nestsDeeperThan(value: unknown, depth: number): boolean {
   if (typeof value !== "object" || value === null) return false;
   if (depth === 0) return true;
-  if (Array.isArray(value)) return value.some((member) => nestsDeeperThan(member, depth - 1));
-  for (const key in value) if (nestsDeeperThan((value as JsonObject)[key], depth - 1)) return true;
+  if (Array.isArray(value)) {
+    for (const member of value) if (nestsDeeperThan(member, depth - 1)) return true;
+  } else for (const key in value) if (nestsDeeperThan((value as JsonObject)[key], depth - 1)) return true;
   return false;
 }

@@ -1,7 +1,7 @@
 import { ensure, memoised, pushTo } from "../collections.js";
 import type { Path } from "../json/value.js";
 import type { Policy } from "../policy/policy.js";
-import { INSTRUCTION_FILES, kindOfTool, pathMatcher, toolMatcher } from "../tables/tools.js";
+import { INSTRUCTION_FILES, kindOfTool, pathMatcher, type ToolKind, toolMatcher } from "../tables/tools.js";
 import { type Mark, type Message, type Outline, partsOf } from "../transcript/outline.js";
 import { type CallPart, type Part, pathOf, type ResultPart } from "../transcript/parts.js";
 import type { Row } from "../transcript/rows.js";
@@ -26,6 +26,9 @@ const mayShowFile = (result: ResultPart): result is Answered =>
   !!result.call &&
   !(result.refusal || result.saysUnchanged) &&
   (!result.outcome?.failure || (result.outcome.failure.exitCode !== undefined && result.chars >= FILE_CHARS));
+
+const isInstructionFile = pathMatcher(INSTRUCTION_FILES);
+const instructionsIn = (call: CallPart): string[] => (call.target ? pathsRead(call).filter(isInstructionFile) : []);
 
 /** The newest result for each subject, such as a file. A partial read replaces only earlier reads of the same range. */
 function newestOfEach(results: readonly Answered[], subjectsOf: (call: CallPart) => string[]): Answered[] {
@@ -82,12 +85,11 @@ export function essentialsOf(messages: readonly Message[], policy: Policy): Map<
     (result): result is Answered =>
       !!result.call && !(result.outcome?.failure || result.refusal || result.saysUnchanged),
   );
-  const ofKind = (kind: ReturnType<typeof kindOfTool>): Answered[] =>
-    succeeded.filter((result) => kindOfTool(result.tool) === kind && !hasOwnRule(result));
+  const byKind = new Map<ToolKind | undefined, Answered[]>();
+  for (const result of succeeded) if (!hasOwnRule(result)) pushTo(byKind, kindOfTool(result.tool), result);
+  const ofKind = (kind: ToolKind): Answered[] => byKind.get(kind) ?? [];
   const todos = ofKind("todo");
   const wholeLists = todos.filter(({ call }) => !call.taskChange);
-  const isInstructionFile = pathMatcher(INSTRUCTION_FILES);
-  const instructionsIn = (call: CallPart): string[] => pathsRead(call).filter(isInstructionFile);
 
   const essentials = new Map<ResultPart, Essential>();
   const add = (essential: Essential, found: readonly ResultPart[]): void => {

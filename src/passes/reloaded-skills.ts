@@ -1,5 +1,5 @@
 import type { Proposal } from "../transcript/edits.js";
-import type { Message } from "../transcript/outline.js";
+import { type Message, partsOf } from "../transcript/outline.js";
 import type { TextPart } from "../transcript/parts.js";
 import { irremovableParts } from "./essentials.js";
 import type { Pass } from "./pass.js";
@@ -13,6 +13,7 @@ export const reloadedSkills: Pass = {
   name: "prune",
   isOn: ({ prune }) => prune.keepLast !== undefined,
   run(outline, { policy }) {
+    if (!partsOf(outline.messages, "text").some(({ skill }) => skill)) return [];
     const loads = asOfLastStep(outline.messages, policy).flatMap(skillsIn);
     const newest = new Map(loads.map((part) => [part.skill, part]));
     return loads

@@ -7,8 +7,21 @@ import { FORMAT_NAMES, FORMATS, PLAIN_FORMAT } from "./formats.js";
 import { TextCallEvidence } from "./text-calls.js";
 import { refuseUnsupported } from "./unsupported.js";
 
+const COMMON_ROLES = new Set<unknown>(["system", "user", "assistant"]);
+
+/** Whether a message has no other fields than `role` and `content`. */
+export function hasOnlyBody(message: JsonObject): boolean {
+  for (const key in message) if (key !== "role" && key !== "content") return false;
+  return true;
+}
+
+/** Most messages of a dataset are a common role and a string. They have no feature that a format could claim. */
+const isBareText = (message: JsonObject): boolean =>
+  hasOnlyBody(message) && typeof message.content === "string" && COMMON_ROLES.has(message.role);
+
 export function formatOfRecord(record: unknown): Format | undefined {
-  return isObject(record) ? FORMATS.find((format) => format.claims(record)) : undefined;
+  if (!isObject(record) || isBareText(record)) return undefined;
+  return FORMATS.find((format) => format.claims(record));
 }
 
 /** A `{role, content}` message, which fits several formats. */

@@ -4,7 +4,7 @@ import { holdsMessage, isCodeOutput, type ToolUse, toolUseIn, toolUseWithin } fr
 import { isObject, type JsonObject } from "../json/value.js";
 import { type Message, partsOf, partsWithPointers } from "../transcript/outline.js";
 import type { Row } from "../transcript/rows.js";
-import { formatOfRecord, type InputHints, isMessage } from "./detect.js";
+import { formatOfRecord, hasOnlyBody, type InputHints, isMessage } from "./detect.js";
 import { unsupportedError } from "./unsupported.js";
 
 // Looks for calls and results that a format's reader skipped. Logs often repeat their calls beside the messages, so one
@@ -41,11 +41,6 @@ function idsIn(value: unknown, depth = 3): string[] {
 
 function unreadContent(row: Row, kind: ToolUse["kind"], record: unknown, isOutside: boolean): UnreadContent {
   return { row, what: `tool ${kind}s`, isOutside, unsupported: unsupportedError(record) };
-}
-
-function hasOnlyBody(message: JsonObject): boolean {
-  for (const key in message) if (key !== "role" && key !== "content") return false;
-  return true;
 }
 
 export class UnreadToolUse {

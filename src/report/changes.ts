@@ -1,4 +1,4 @@
-import { addNumbers, ensure } from "../collections.js";
+import { ensure } from "../collections.js";
 import type { Edit } from "../transcript/edits.js";
 import { counted } from "./numbers.js";
 
@@ -96,7 +96,8 @@ export function changeKindOf(edit: Edit): ChangeKind {
 
 export function addChange(changes: Changes, kind: ChangeKind, count: number, tokensSaved: number): void {
   const sum = ensure(changes, kind, () => ({ count: 0, tokensSaved: 0 }));
-  addNumbers(sum, { count, tokensSaved });
+  sum.count += count;
+  sum.tokensSaved += tokensSaved;
 }
 
 export function mergeChanges(sum: Changes, more: Changes): Changes {

@@ -1,4 +1,4 @@
-import { addNumbers, ensure, sumOf } from "../collections.js";
+import { addNumbers, ensure, memoised, sumOf } from "../collections.js";
 import type { Fix, Repair } from "../engine/repair.js";
 import { type Plan, tokensSavedBy } from "../passes/plan.js";
 import { PLAIN_FORMAT } from "../reading/formats.js";
@@ -27,6 +27,10 @@ import {
 
 const REPAIR = "repair";
 const isForUnknownModel = ({ endpoint }: Outline): boolean => bindsThinking(endpoint) === undefined;
+
+const partsOfOpenTurn = memoised(
+  ({ messages }: Outline) => new Set(messages.slice(unfinishedTurnStart(messages)).flatMap(({ parts }) => parts)),
+);
 
 const PART_KINDS = { call: "tool inputs", result: "tool results", reasoning: "reasoning", media: "images" } as const;
 
@@ -164,7 +168,6 @@ export class Tally extends Counts {
     if (this.detail) addDetail(this.detail, source, { edits, outline });
     this.after.tokens += totalTokens(outline);
     this.after.messages += outline.messages.length;
-    const openTurn = new Set(source.messages.slice(unfinishedTurnStart(source.messages)).flatMap(({ parts }) => parts));
     for (const edit of edits) {
       const pass = this.pass(edit.pass);
       pass.edits++;
@@ -177,7 +180,7 @@ export class Tally extends Counts {
       this.invalidatedReasoning++;
       if (!isForUnknownModel(source)) continue;
       this.reasoningOfUnknownModel++;
-      this.reachedOpenTurn ||= edit.parts.some((part) => openTurn.has(part));
+      this.reachedOpenTurn ||= edit.parts.some((part) => partsOfOpenTurn(source).has(part));
     }
   }
 

@@ -73,6 +73,7 @@ export const reusedCallId: Rule = {
     const calls = partsOf(messages, "call");
     const firstUses = new Map<string | undefined, CallPart>();
     for (const call of calls) if (!firstUses.has(call.id)) firstUses.set(call.id, call);
+    if (firstUses.size === calls.length) return [];
     const suffixes = new Map<string, number>();
 
     return calls.flatMap((call): Problem[] => {

@@ -26,7 +26,7 @@ const TOOLS = {
   report: ["Agent", "Task", "subagent", "task", "wait_agent"],
 } as const;
 
-type ToolKind = keyof typeof TOOLS;
+export type ToolKind = keyof typeof TOOLS;
 
 const KINDS = new Map<string, ToolKind>(
   Object.entries(TOOLS).flatMap(([kind, tools]) => tools.map((tool) => [tool, kind as ToolKind] as const)),
@@ -108,8 +108,8 @@ export const WORDINGS = {
     `${SENTENCE_START}\\[?(?:File|Content|Skill)?.{0,20}\\b(?:unchanged|not changed) since (?:the |your )?(?:last|earlier|previous)\\b`,
     "i",
   ),
-  /** A job goes on after the call. The match ends with its id. */
-  runningJob: new RegExp(anyOf([...JOBS, /(?<=Async agent launched.{0,200}\n)agentId: [\w-]+/])),
+  /** A job goes on after the call. The match ends with its id. A leading lookbehind would be tried at every character. */
+  runningJob: new RegExp(anyOf([...JOBS, /agentId: (?<=Async agent launched.{0,200}\nagentId: )[\w-]+/])),
   /** The same words where one of ctxwin's notes repeats them. */
   jobsInNote: new RegExp(anyOf([...JOBS, /agentId: [\w-]+/]), "g"),
   /** Opens a skill that a client sends as a message of its own. The match ends with the skill's folder. */
@@ -163,17 +163,20 @@ export const FILESYSTEM_TOOLS: readonly string[] = [
 
 type Matcher = (patterns: readonly string[]) => (text: string) => boolean;
 
+const matchesNothing = (): boolean => false;
+
 /** Caches matchers, since passes ask for the same few for each conversation of a dataset. */
 function compiledOnce(compile: Matcher): Matcher {
   const compiled = new Map<string, ReturnType<Matcher>>();
-  return (patterns) => ensure(compiled, JSON.stringify(patterns), () => compile([...patterns]));
+  return (patterns) =>
+    patterns.length === 0 ? matchesNothing : ensure(compiled, JSON.stringify(patterns), () => compile(patterns));
 }
 
 /** A test for tool names, in which `*` stands for any text. */
 export const toolMatcher: Matcher = compiledOnce((patterns) => {
   const alternatives = patterns.map((pattern) => pattern.split("*").map(escapeRegExp).join(".*"));
   const expression = new RegExp(`^(?:${alternatives.join("|")})$`, "s");
-  return (tool) => patterns.length > 0 && expression.test(tool);
+  return (tool) => expression.test(tool);
 });
 
 const GLOB_TOKEN = /\*\*\/?|\{[^{}]*\}|\[[^\]/]+\]|[^*?{[]+|./gs;
@@ -199,5 +202,5 @@ function globSource(glob: string): string {
 export const pathMatcher: Matcher = compiledOnce((globs) => {
   const alternatives = globs.map((glob) => globSource(glob.replace(/^\.\//, "")));
   const expression = new RegExp(`(?:^|/)(?:${alternatives.join("|")})$`);
-  return (path) => globs.length > 0 && expression.test(path.replaceAll("\\", "/"));
+  return (path) => expression.test(path.replaceAll("\\", "/"));
 });

@@ -1,9 +1,11 @@
 import { ensure, pushTo } from "../collections.js";
 import type { Message } from "./outline.js";
-import type { CallPart, ResultPart } from "./parts.js";
+import type { CallPart, Part, ResultPart } from "./parts.js";
 
 /** A result that names no tool answers the nearest call without an id. */
 const ANY_TOOL = "";
+
+const isResultWithoutId = (part: Part): boolean => part.kind === "result" && part.id === undefined;
 
 /** Calls that wait for a result. Those of the latest row are answered first, and within a row the earliest. */
 class Waiting {
@@ -62,13 +64,14 @@ export function pairUp(messages: readonly Message[]): void {
   const replies: CallPart[][] = [];
   const position = new Map<ResultPart, number>();
   let reply: CallPart[] = [];
+  const pairsByName = messages.some(({ parts }) => parts.some(isResultWithoutId));
   for (const message of messages) {
     if (reply.length > 0 && (message.role === "user" || message.role === "tool")) reply = [];
     for (const part of message.parts) {
       if (part.kind !== "call") continue;
       if (reply.length > 0 && reply[0]?.row !== part.row && replies.at(-1) !== reply) replies.push(reply);
       reply.push(part);
-      wait(byName, part.tool, part);
+      if (pairsByName) wait(byName, part.tool, part);
       if (part.id === undefined) {
         wait(idlessByName, part.tool, part);
         wait(byName, ANY_TOOL, part);

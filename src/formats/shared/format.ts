@@ -132,7 +132,9 @@ export function messageFormat(format: Omit<Format, "reader">): Format {
   const reader = (parts: PartReader): Reader => {
     const messages: Message[] = [];
     return {
-      add: (row, record) => void messages.push(...parts.steps(parts.message(row, ROOT, format.dialect, record))),
+      add(row, record) {
+        for (const step of parts.steps(parts.message(row, ROOT, format.dialect, record))) messages.push(step);
+      },
       finish: () => ({ messages }),
     };
   };

@@ -26,6 +26,7 @@ const ERROR_WORD =
 /** Formats put the flag on the result, beside its content, or in it. */
 function isFlagged(block: JsonObject, { content }: ResultLocator): boolean {
   return [block, valueAt(block, content.slice(0, -1)), valueAt(block, content)].some((value) => {
+    if (!isObject(value)) return false;
     const {
       is_error,
       isError,
@@ -35,7 +36,7 @@ function isFlagged(block: JsonObject, { content }: ResultLocator): boolean {
       type,
       response,
       error = asObject(response).error,
-    } = asObject(value);
+    } = value;
     const isNamed =
       status === "error" || outcome === "failed" || state === "output-error" || asString(type)?.startsWith("error");
     return Boolean(is_error || isError || error || isNamed);
@@ -53,9 +54,10 @@ function exitCodeOfRuns(content: unknown): number | undefined {
 /** A status at the start wins over one at the end, which may belong to a command that the output only quotes. */
 function exitCodeIn(head: string, tail: string): number | undefined {
   const pattern = head.startsWith("{") ? STATUS_KEY : STATUS_LINE;
-  const [first] = head === tail ? [] : head.matchAll(pattern);
-  const matches = first ? [first] : [...tail.matchAll(pattern)];
-  const code = (head === tail ? matches[0] : matches.at(-1))?.[1];
+  // Most results have no status, and `search` finds that out much sooner than `matchAll`.
+  const codesIn = (text: string): (string | undefined)[] =>
+    text.search(pattern) < 0 ? [] : Array.from(text.matchAll(pattern), ([, code]) => code);
+  const code = codesIn(head)[0] ?? (head === tail ? undefined : codesIn(tail).at(-1));
   return code === undefined ? undefined : Number(code);
 }
 

@@ -117,6 +117,7 @@ function endsOf(text: string): ResultPart["ends"] {
 function describeResult(result: ResultPart, { block, locator, content }: FoundResult, payload: Payload): void {
   const { text } = payload;
   const stored = pageable(text);
+  result.weightedChars = weightedLength(text);
   result.lines = countLines(stored);
   // A stub is never moved again, and a long loop reads thousands of them at each cut.
   if (!result.stub || result.images > 0) result.files = spillNames({ ...payload, text: stored });
@@ -125,6 +126,8 @@ function describeResult(result: ResultPart, { block, locator, content }: FoundRe
   if (outcome) result.outcome = outcome;
   const task = taskIn(text);
   if (task) result.task = task;
+  if (!result.stub && text.length < USER_WORDS_CHARS && WORDINGS.userWords.test(text.slice(0, OPENING_CHARS)))
+    result.refusal = true;
   if (text.length < OPENING_CHARS && WORDINGS.unchanged.test(text)) result.saysUnchanged = true;
   if (holdsCacheMark(content)) result.holdsCacheMark = true;
 }
@@ -150,15 +153,13 @@ export function resultPart(found: FoundResult, sentChars: number, counter: Token
     tool,
     call: undefined,
     chars: text.length,
-    weightedChars: weightedLength(text),
+    weightedChars: 0,
     lines: 0,
     images: media.length,
     files: NO_FILES,
   };
   const stub = parseStub(text, media.length > 0);
   if (stub) result.stub = stub;
-  else if (text.length < USER_WORDS_CHARS && WORDINGS.userWords.test(text.slice(0, OPENING_CHARS)))
-    result.refusal = true;
   if (planning) describeResult(result, found, payload);
   if (planning && result.weightedChars > planning.evictOver) result.ends = endsOf(text);
   if (media.length > 0) {
