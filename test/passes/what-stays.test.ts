@@ -34,6 +34,8 @@ test.each<[string, Entry[]]>([
     "one of two skills that are named by id",
     [step("load_skill", { skill_id: "a" }, NEEDED, "a"), step("load_skill", { skill_id: "b" }, "Be brief.", "b")],
   ],
+  ["a reply to a plan", [step("plan_mode_respond", {}, `<user_message>\n${NEEDED}\n</user_message>`)]],
+  ["a reviewer's reason", [step("rm", {}, `User rejected the tool call for \`rm\` with reason: ${NEEDED}`)]],
   ["a rule file among several paths", [step("read_many_files", { paths: ["GEMINI.md", "a.ts"] }, NEEDED)]],
   ["a rule file in a list of objects", [step("read_file", { files: [{ path: "AGENTS.md" }] }, NEEDED)]],
   ["a skill that explains an exit code", [step("skill", { name: "a" }, `${NEEDED}\nExit code 1 means locked.`)]],
