@@ -94,6 +94,8 @@ export const WORDINGS = {
         /(?:The user|Permission|To tell you)\b[^"]{0,400}\b[Tt]he user said:/,
         /User has answered your question|Your questions have been answered/,
         /Plan rejected\. User feedback:/,
+        /User rejected the tool call .{0,200}reason:/,
+        /^<user_message>$/,
         /The user rejected permission .{0,80}feedback:/,
         /The user (?:(?:denied|approved) this operation and )?(?:has )?provided (?:the following )?(?:feedback|context)/,
         /The user denied this operation[^<]{0,100}<feedback>/,
