@@ -96,9 +96,16 @@ const dialect: Dialect = {
   carry: asIs,
 };
 
+function replyStarts({ role, parts, toolInvocations }: JsonObject): number[] {
+  // The list in which version 4 repeats the calls is edited with them, so such a message stays whole.
+  if (role !== "assistant" || !Array.isArray(parts) || toolInvocations !== undefined) return [];
+  return parts.flatMap((part, at) => (at === 0 || asObject(part).type === "step-start" ? [at] : []));
+}
+
 export const aiSdkUi: Format = messageFormat({
   name: "ai-sdk-ui",
   traits: { adjacency: "none" },
   dialect,
+  growingMessage: { key: "parts", fields: ["id", "role"], replyStarts },
   claims: (record) => record.role !== undefined && someBlock(record.parts, ({ type }) => typeof type === "string"),
 });

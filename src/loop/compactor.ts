@@ -1,7 +1,7 @@
 import { check } from "../engine/check.js";
 import type { EngineContext } from "../engine/context.js";
 import { CtxwinError } from "../errors.js";
-import type { Dialect } from "../formats/shared/format.js";
+import type { Format } from "../formats/shared/format.js";
 import { fixWarnings } from "../library/compact.js";
 import { InvalidTranscriptError } from "../library/errors.js";
 import { MessageList } from "../library/message-list.js";
@@ -14,6 +14,7 @@ import { RecentConversations } from "./conversations.js";
 import { type CompactorOptions, loopSettings } from "./options.js";
 import { requestEnds } from "./requests.js";
 import { snapshot } from "./snapshot.js";
+import { splitReplies } from "./split-replies.js";
 import { type Cut, nextStep, requestAt, type Step, type StepSettings } from "./step.js";
 
 /** `before` is the whole history and `after` the request. `passes` and `tools` add up all edits so far. */
@@ -41,16 +42,20 @@ export function createCompactor(options: CompactorOptions = {}): Compactor {
     const detected = detectFormat(messages, { format, textCalls: context.policy.textCalls });
     const settings: StepSettings = { context, reading: { format, detected, backend }, prices };
     const formatKey = `${detected.name} ${detected.textCalls}`;
-    const { known, shared } = recent.closestTo(messages, formatKey);
-    const history = (known?.history.slice(0, shared) ?? []).concat(messages.slice(shared).map(snapshot));
+    const { pieces, join } = splitReplies(messages, detected);
+    const { known, shared } = recent.closestTo(pieces, formatKey);
+    const history = (known?.history.slice(0, shared) ?? []).concat(pieces.slice(shared).map(snapshot));
 
-    const { last, spills } = await replay(history, known?.last, shared, detected.dialect, settings);
+    const { last, spills } = await replay(history, known?.last, shared, detected, settings);
     const request = requestAt(last);
     const onlyGrew = known && last.previous === known.last && !last.cut.happened;
     const bytes = onlyGrew ? joinedBytes(known.bytes, jsonBytes(last.messages)) : jsonBytes(request);
     recent.remember({ history, formatKey, last, bytes }, known, shared);
-    refuseErrors(history, last, settings);
-    return { messages: forCaller(request, history, messages), report: reportOf(last, bytes, spills, context) };
+    refuseErrors(pieces === messages ? history : messages, last, settings);
+    const output = join(forCaller(request, history, pieces)) as Message[];
+    const report = reportOf(last, bytes, spills, context);
+    if (pieces !== messages) [report.before.bytes, report.after.bytes] = [jsonBytes(messages), jsonBytes(output)];
+    return { messages: output, report };
   }
 
   return { compact };
@@ -61,12 +66,12 @@ async function replay(
   history: readonly unknown[],
   known: Step | undefined,
   shared: number,
-  dialect: Dialect,
+  format: Format,
   settings: StepSettings,
 ): Promise<{ last: Step; spills: string[] }> {
   let last = known;
   while (last && last.end > shared) last = last.previous;
-  let ends = requestEnds(history, last?.end ?? 0, dialect);
+  let ends = requestEnds(history, last?.end ?? 0, format);
   // Messages that were added without a reply between them belong to the same step.
   if (last && ends[0] !== last.end) last = last.previous;
   else if (last) ends = ends.slice(1);

@@ -23,8 +23,12 @@ import { type CachePrices, factsOf } from "../tables/models.js";
 import { partsOf, totalTokens } from "../transcript/outline.js";
 import { forecastSavings } from "./forecast.js";
 
-/** A cut that a budget forces goes down to this share of it, so that the next one is many requests away. */
-const BUDGET_SHARE = 0.6;
+/** A cut that a budget forces goes down to a share of it in this range. Below it, the agent would lose too much. */
+const BUDGET_SHARE = { least: 0.25, most: 0.6 };
+/** Within that range, it leaves room for this many steps. They vary in size, and fifteen are to fit on average. */
+const STEPS_OF_ROOM = 17;
+/** The size of a step is judged by this many recent ones. Older ones may be stubs, if the caller keeps the output. */
+const RECENT_STEPS = 11;
 /** A plan that comes this close to paying is used, since planning again a request later would gain nothing. */
 const CLOSE_TO_PAYING = 0.85;
 
@@ -44,6 +48,8 @@ export interface Step {
   messages: readonly unknown[];
   cut: Cut;
   tokens: number;
+  /** The tokens that this step added, before any cut. */
+  growth: number;
   timing: Timing;
   /** The figures of the history up to here, and of all edits to it. */
   counts: Counts;
@@ -104,7 +110,8 @@ async function appended(previous: Step | undefined, list: MessageList<unknown>, 
   tally.addOutput(source, plan);
   if (plan.edits.length > 0) await list.apply(new Map([[list.transcript, plan]]));
 
-  const tokens = (previous?.tokens ?? 0) + totalTokens(list.transcript.outline);
+  const growth = totalTokens(list.transcript.outline);
+  const tokens = (previous?.tokens ?? 0) + growth;
   const savings = forecastSavings(list.transcript.outline, context.policy);
   return {
     previous,
@@ -112,6 +119,7 @@ async function appended(previous: Step | undefined, list: MessageList<unknown>, 
     messages: list.messages,
     cut: { happened: false, reason: isTooSmall(tokens, context.policy) ? "small" : "not-yet" },
     tokens,
+    growth,
     timing: afterRequest(previous?.timing ?? NO_TIMING, savings, context.policy, prices),
     counts: tally,
     spills: [...list.spills],
@@ -121,20 +129,25 @@ async function appended(previous: Step | undefined, list: MessageList<unknown>, 
 }
 
 /** Plans a cut now. `trigger` and `step` are turned off, since the loop has already decided that one is due. */
-function planOn(list: MessageList<unknown>, budget: number | undefined): Compaction {
+function planOn(list: MessageList<unknown>, budget?: number, budgetTarget?: number): Compaction {
   const { context } = list;
   // The client's recorded counts are ignored, since they are those of requests that were already cut.
   const policy = { ...context.policy, budget, inClientTokens: false, trigger: undefined, step: 1 };
-  return compact(list.transcript.outline, {
-    ...context,
-    policy,
-    budgetTarget: budget && Math.floor(budget * BUDGET_SHARE),
-  });
+  return compact(list.transcript.outline, { ...context, policy, budgetTarget });
+}
+
+/** The size that a forced cut aims for, so that the next one is many requests away. */
+function targetBelow(budget: number, last: Step): number {
+  const sizes: number[] = [];
+  for (let step = last; step.previous && sizes.length < RECENT_STEPS; step = step.previous) sizes.push(step.growth);
+  const median = sizes.sort((a, b) => a - b)[Math.floor(sizes.length / 2)] ?? 0;
+  const target = Math.max(budget - STEPS_OF_ROOM * median, budget * BUDGET_SHARE.least);
+  return Math.floor(Math.min(target, budget * BUDGET_SHARE.most));
 }
 
 async function cutIfItPays(step: Step, { context, reading }: StepSettings, prices: CachePrices): Promise<Step> {
   const list = new MessageList(requestAt(step), context, reading);
-  const compaction = planOn(list, undefined);
+  const compaction = planOn(list);
   if (compaction.kind === "refused") return { ...step, timing: afterCut(step.timing), needsCheck: true };
   const tokens = totalTokens(list.transcript.outline);
   const timing = corrected(step.timing, tokens - totalTokens(compaction.plan.outline));
@@ -146,7 +159,7 @@ async function cutToBudget(step: Step, { context, reading }: StepSettings): Prom
   const list = new MessageList(requestAt(step), context, reading);
   const [tokens, budget = 0] = [totalTokens(list.transcript.outline), context.policy.budget];
   if (tokens <= budget) return { ...step, tokens };
-  const compaction = planOn(list, budget);
+  const compaction = planOn(list, budget, targetBelow(budget, step));
   if (compaction.kind === "planned") return withCut(step, list, compaction.plan, "budget");
   return { ...step, errors: compaction.findings.filter(isError), needsCheck: true };
 }

@@ -115,6 +115,14 @@ export interface Format {
   bareResults?: boolean;
   /** Formats whose messages this one also reads. */
   absorbs?: readonly string[];
+  /** Set where one message holds a whole tool loop, in its list `key`. */
+  growingMessage?: {
+    key: string;
+    /** The fields that a message needs beside the list. */
+    fields: readonly string[];
+    /** Where in the list each reply starts. Empty for a message that cannot be split. */
+    replyStarts(message: JsonObject): number[];
+  };
   /** Set where a program may hold the messages as instances of classes. */
   instances?: {
     /** A new message like those in `among`. */
