@@ -1,11 +1,10 @@
 // usage: npm run bench -- [FILE] [--megabytes 100] [--runs 5] [--only large|dataset|small|batch|growth] [--budget TOKENS]
-import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { BIN } from "../support/cli.js";
+import { jqCopy, jqScript, parseOnly, pythonScript } from "./baselines.js";
 import { generateDataset } from "./dataset.js";
 import { generateSession } from "./generate.js";
 import { type Case, measure } from "./measure.js";
@@ -37,13 +36,11 @@ function compare(title: string, cases: Case[], runs = Number(values.runs)): void
       `${(seconds / results[0].seconds).toFixed(2)} x`,
       peakMegabytes ? `${peakMegabytes.toFixed(0)} MB` : "",
     ];
-    console.log(`  ${name.padEnd(34)}${cells.map((cell) => cell.padStart(11)).join("")}`);
+    console.log(`  ${name.padEnd(42)}${cells.map((cell) => cell.padStart(11)).join("")}`);
   }
 }
 
-const parseOnly = (file: string) => node("parse only", fileURLToPath(new URL("parse-only.mjs", import.meta.url)), file);
-
-/** FILE stands for the generated input of the part that `--only` names, or else for the session. */
+/** A FILE on the command line replaces the generated input of the part that `--only` names, or else the session. */
 function inputOf(part: string, generate: (path: string, bytes: number) => void): string {
   if (positionals[0] && part === (values.only ?? "large")) return resolve(process.env.INIT_CWD ?? ".", positionals[0]);
   const file = join(folder, `${part}.jsonl`);
@@ -61,7 +58,7 @@ function large(): void {
     ...(values.budget
       ? [node("compact --budget", BIN, "compact", file, "-o", "out.jsonl", "--budget", values.budget)]
       : []),
-    ...(spawnSync("jq", ["--version"]).status === 0 ? [{ name: "jq -c .", command: ["jq", "-c", ".", file] }] : []),
+    ...jqCopy(file),
   ]);
 }
 
@@ -69,6 +66,7 @@ function dataset(): void {
   const file = inputOf("dataset", generateDataset);
   const commands = {
     validate: "validate",
+    "compact --keep-last 3 --discard": "compact -o out.jsonl --keep-last 3 --discard",
     "compact --keep-last 3": "compact -o out.jsonl --keep-last 3",
     "compact --budget 3k": "compact -o out.jsonl --budget 3k --discard --rejects rejects.jsonl",
   };
@@ -76,7 +74,8 @@ function dataset(): void {
     node(name, BIN, ...command.split(" "), file),
     node(`${name} --jobs 1`, BIN, ...command.split(" "), file, "--jobs", "1"),
   ]);
-  compare(`One dataset of ${(statSync(file).size / 1e6).toFixed(0)} MB`, [parseOnly(file), ...cases]);
+  const baselines = [...pythonScript(file), parseOnly(file), ...jqScript(file)];
+  compare(`One dataset of ${(statSync(file).size / 1e6).toFixed(0)} MB`, [...baselines, ...cases]);
 }
 
 function small(): void {

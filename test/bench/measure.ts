@@ -39,7 +39,7 @@ function runOnce({ name, command, piped }: Case, cwd: string) {
   return { seconds, kilobytes: Number(result.output[3]) };
 }
 
-/** Median times of whole processes, run in turn so that they share the machine's moods. Memory is a run of its own. */
+/** Median times of whole processes. The cases take turns, so that load affects all alike. Memory takes one more run. */
 export function measure(cases: readonly Case[], runs: number, cwd: string): Measured[] {
   const rounds = Array.from({ length: runs }, () => cases.map((each) => runOnce(each, cwd).seconds));
   return cases.map((each, index) => {
