@@ -12,13 +12,7 @@ const HEAP_SETTINGS = [
   { fromBytes: 256 * MIB, flag: "--heap-growing-percent=40" },
 ];
 
-async function setFlag(flag: string): Promise<void> {
-  (await import("node:v8")).setFlagsFromString(flag);
-}
-
 export async function keepHeapSmall(inputBytes: number): Promise<void> {
-  for (const { fromBytes, flag } of HEAP_SETTINGS) if (inputBytes >= fromBytes) await setFlag(flag);
+  for (const { fromBytes, flag } of HEAP_SETTINGS)
+    if (inputBytes >= fromBytes) (await import("node:v8")).setFlagsFromString(flag);
 }
-
-/** Makes V8 spend less time optimising. Every thread compiles the same code again, on cores that the others need. */
-export const compileCheaply = (): Promise<void> => setFlag("--no-turbo-inlining");

@@ -8,7 +8,6 @@ import { STDIN } from "../io/input.js";
 import { LineStream } from "../io/line-stream.js";
 import { statOf } from "../io/paths.js";
 import { Interrupted, onSignals, Progress, SIGNALS } from "../io/progress.js";
-import { compileCheaply } from "../io/v8-flags.js";
 import { MIB } from "../limits.js";
 import type { FileReport } from "../report/types.js";
 import type { Job, Settings } from "../writing/job.js";
@@ -31,8 +30,7 @@ const defaultThreads = (jobs: readonly Job[]): number =>
 
 async function startThread(workerData: JobQueue | BlockWorkerData): Promise<Worker> {
   const { Worker } = await import("node:worker_threads");
-  const worker = new Worker(createRequire(import.meta.url).resolve("./worker.cjs"), { workerData });
-  return worker.on("online", compileCheaply);
+  return new Worker(createRequire(import.meta.url).resolve("./worker.cjs"), { workerData });
 }
 
 async function inWorker(queue: JobQueue): Promise<[number, FileReport][]> {
