@@ -27,7 +27,7 @@ async function expand(argument: string, ignore: readonly string[]): Promise<Name
     // A path that finds nothing is reported, so that a typo in CI cannot pass.
     if (found.length === 0)
       throw new CtxwinError(
-        `no transcript was found in ${argument}. Directories are searched for .jsonl, .ndjson, .json and .traj files, plain or as .gz or .zst, other than ctxwin's own .compact, .repaired and .restored copies.`,
+        `no transcript was found in ${argument}${ignore.length > 0 ? " that --ignore does not match" : ""}. Directories are searched for .jsonl, .ndjson, .json and .traj files, plain or as .gz or .zst, other than ctxwin's own .compact, .repaired and .restored copies.`,
       );
     return found.map((file) => ({ ...file, by: "walk" }));
   }

@@ -24,6 +24,7 @@ test.each([
   ["validate a.jsonl/x", "cannot be read: not a directory"],
   ["validate", "<stdin>: the input is empty. Name a file"],
   ["validate *.ndjson", "no transcript was found in *.ndjson"],
+  ["validate *.jsonl --ignore a.jsonl", "no transcript was found in *.jsonl that --ignore does not match"],
   ["compact a.jsonl --in-place --spill-dir a.jsonl/store", /cannot write to the store .*--spill-dir.*--discard/],
   ["compact a.jsonl --discard -o a.jsonl/b", "cannot write a.jsonl/b"],
   ["compact a.jsonl --from yaml", /'yaml' is invalid.*openai-chat/],
