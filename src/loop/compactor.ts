@@ -6,7 +6,7 @@ import { fixWarnings } from "../library/compact.js";
 import { InvalidTranscriptError } from "../library/errors.js";
 import { MessageList } from "../library/message-list.js";
 import { type CompactReport, joinedBytes, jsonBytes } from "../library/report.js";
-import { detectFormat } from "../reading/detect.js";
+import { detectFormat, formatOfRecord, isPlainMessage } from "../reading/detect.js";
 import { Tally } from "../report/tally.js";
 import { isError } from "../rules/check.js";
 import { loneSurrogate } from "../rules/defects.js";
@@ -77,11 +77,29 @@ async function replay(
   else if (last) ends = ends.slice(1);
 
   const spills: string[] = [];
+  const opening = plainOpening(history, last?.end ?? 0, settings);
   for (const end of ends) {
-    last = await nextStep(last, history.slice(last?.end ?? 0, end), settings);
+    const settingsThen = opening && end <= opening.length ? opening.settings : settings;
+    last = await nextStep(last, history.slice(last?.end ?? 0, end), settingsThen);
     spills.push(...last.spills);
   }
   return { last: last as Step, spills };
+}
+
+/**
+ * The messages before the first that shows the format, if they reach past `from`. Requests within them were cut in no
+ * particular format. They are replayed in that way, since a note in another shape would break the cache.
+ */
+function plainOpening(
+  history: readonly unknown[],
+  from: number,
+  settings: StepSettings,
+): { length: number; settings: StepSettings } | undefined {
+  const { context, reading } = settings;
+  const length = history.findIndex((message) => !isPlainMessage(message) || formatOfRecord(message));
+  if (reading.format || length <= from) return undefined;
+  const detected = detectFormat(history.slice(0, length), { textCalls: context.policy.textCalls });
+  return { length, settings: { ...settings, reading: { ...reading, detected } } };
 }
 
 /** The steps up to which the history is known to have no error. */

@@ -64,3 +64,19 @@ test("such a message keeps the numbers of its JSON text", async () => {
   const { messages } = await compactor().compact(texts.map((text) => withSourceText(JSON.parse(text), text) as Json));
   expect(sourceTextOf(messages[1])).toMatch(/"step":1\.0}.*\[ctxwin: /);
 });
+
+test.each(["anthropic", "ai-sdk", "openai-chat"])(
+  "%s: a first call after a cut chat breaks no cache",
+  async (format) => {
+    const chat = Array.from({ length: 12 }, (_, turn): Entry[] => [
+      { kind: "reply", text: `Answer ${turn}. `.repeat(200), calls: [] },
+      { kind: "prompt", text: `Question ${turn}.` },
+    ]).flat();
+    const [prompt, call] = entries(1);
+    const loop = compactor({ budget: 6000 });
+    const before = await loop.compact(render(format, [prompt, ...chat]));
+    const after = await loop.compact(render(format, [prompt, ...chat, call]));
+    expect(JSON.stringify(before.messages)).toContain("[ctxwin: ");
+    expect(startsWith(after.messages, before.messages)).toBe(true);
+  },
+);
