@@ -71,7 +71,8 @@ export const clientScaleOf: (outline: Outline) => ClientScale | undefined = memo
   const [first, ...later] = outline.recordedUsage > 0 ? stepsOf(outline) : [];
   // A cut spoils only the step that it is in, so the other steps can still be measured.
   const whole = later.filter(({ isCut }) => !isCut);
-  const overall = scaleIn(whole);
+  // Where too few are left, the growth from the first figure to the newest serves, since a cut lowers the newest.
+  const overall = scaleIn(whole) ?? (first?.isCut ? undefined : scaleIn(later));
   if (!first || overall === undefined) return undefined;
   // Hidden reasoning can only raise the ratio, so steps without reasoning show the ratio of the tokenizers alone.
   const measured = Math.min(overall, scaleIn(whole.filter(({ reasoning }) => !reasoning)) ?? overall);

@@ -82,3 +82,12 @@ test("with too few records it falls back to the estimate, and says so", async ()
   expect(before - after).toBe(report.before.tokens - report.after.tokens);
   expect(report.notes.join()).toContain("too few usage records");
 });
+
+test("a budget still means the client's figure after an earlier compaction has cut nearly every step", async () => {
+  const first = await compact(session(20), PRUNE);
+  const budget = (first.report.context?.after ?? 0) - 1000;
+  const { report, output } = await compact(first.output, { budget });
+  expect(report.context?.after).toBeLessThanOrEqual(budget);
+  expect(report.notes.join()).not.toContain("too few usage records");
+  expect((await compact(output, { budget })).output).toBe(output);
+});
