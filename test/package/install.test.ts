@@ -1,4 +1,4 @@
-import { execFile } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -7,7 +7,7 @@ import { beforeAll, expect, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import type { Report } from "../../src/report/types.js";
 import { ROOT } from "../support/files.js";
-import { CHAT, Workdir } from "../support/workdir.js";
+import { CHAT, exchange, PROMPT, Workdir } from "../support/workdir.js";
 
 const EXPORTS = Object.keys(manifest.exports)
   .filter((path) => !path.endsWith(".json"))
@@ -56,12 +56,17 @@ beforeAll(async () => {
   [installed.tarball, installed.git] = await Promise.all([packAndInstall(), install(`git+${pathToFileURL(copy.cwd)}`)]);
 });
 
-test.each(["tarball", "git"])("installed from %s, the command, the library and every export run", async (route) => {
+test.each(["tarball", "git"])("installed from %s, compact, serve, the library and every export run", async (route) => {
   const dir = installed[route];
+  const command = dir.path("node_modules/.bin/ctxwin");
   const flags = "compact logs --out-dir out --tokenizer o200k --jobs 2 --keep-last 3 --json".split(" ");
-  const report: Report = JSON.parse(await exec(dir, dir.path("node_modules/.bin/ctxwin"), ...flags));
+  const report: Report = JSON.parse(await exec(dir, command, ...flags));
   expect(report).toMatchObject({ tokenizer: "o200k", total: { ok: 2 } });
   expect(report.total.after.tokens).toBeLessThan(report.total.before.tokens * 0.7);
+
+  const input = JSON.stringify({ id: 7, messages: [PROMPT, ...exchange("c1", "one more line\n".repeat(20_000))] });
+  const answer = JSON.parse(execFileSync(command, ["serve"], { cwd: dir.cwd, env, input, encoding: "utf8" }));
+  expect(answer).toMatchObject({ id: 7, messages: [PROMPT, {}, { content: expect.stringContaining("[ctxwin:") }] });
 
   dir.write(
     "use.mts",
@@ -79,6 +84,8 @@ test.each(["tarball", "git"])("installed from %s, the command, the library and e
   dir.write("all.mts", `${imports.join("\n")}\nexport {};`);
   await exec(dir, tool("tsc"), "all.mts", "--strict", "--module", "nodenext", "--skipLibCheck");
   expect((await exec(dir, process.execPath, "all.mjs")).trim().split("\n")).toEqual(EXPORTS);
+  cpSync(join(ROOT, "test/package/use-exports.mjs"), dir.path("use-exports.mjs"));
+  expect((await exec(dir, process.execPath, "use-exports.mjs")).trim().split("\n")).toEqual(EXPORTS.slice(1));
 });
 
 test("the package has licence notices, source maps, and no internal declarations", () => {
