@@ -5,6 +5,13 @@ import { existsSync } from "node:fs";
 
 // npm hands its own flags down to scripts, such as the one of `npm pack --dry-run`.
 const flags = "--include=dev --dry-run=false --ignore-scripts --no-audit --no-fund --loglevel=error";
-// Only errors are shown, since stdout is where `npm pack` names the tarball.
-if (!existsSync("node_modules/.package-lock.json"))
-  execSync(`npm ci ${flags}`, { stdio: ["ignore", "ignore", "inherit"] });
+if (!existsSync("node_modules/.package-lock.json")) {
+  // Nothing goes to stdout, since that is where `npm pack` names the tarball.
+  console.error("Installing the build tools. This happens once, and can take a minute or two.");
+  try {
+    execSync(`npm ci ${flags}`, { stdio: ["ignore", "ignore", "inherit"] });
+  } catch {
+    console.error("The build tools could not be installed. Fix what npm reports above, and run the command again.");
+    process.exit(1);
+  }
+}
