@@ -6,8 +6,6 @@ export const LARGE_BYTES = 16 * MIB;
 const HEAP_SETTINGS = [
   // Nearly all parsed data is garbage at once, so a larger young generation costs 30 MB and saves no time.
   { fromBytes: LARGE_BYTES, flag: "--semi-space-growth-factor=1" },
-  // A young generation this small is collected before helper threads would have started.
-  { fromBytes: LARGE_BYTES, flag: "--no-parallel-scavenge" },
   // Left alone, the heap grows fourfold between two collections.
   { fromBytes: 256 * MIB, flag: "--heap-growing-percent=40" },
 ];
