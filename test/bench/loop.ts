@@ -2,6 +2,7 @@
 import { type CompactorOptions, compact, createCompactor, MemoryBackend } from "../../src/index.js";
 import { round } from "../loop/histories.js";
 
+const WARM_UP_RUNS = 10;
 const steps = Number(process.argv[2] ?? 1000);
 
 async function cpuSeconds(work: () => Promise<unknown>) {
@@ -23,6 +24,8 @@ for (const options of [{}, { preset: "aggressive" }, { budget: "40k" }] as Compa
     const rounds = Array.from({ length: steps }, (_, step) => round(step, lines));
     const history = JSON.parse(JSON.stringify([{ role: "user", content: "Build it." }, ...rounds.flat()]));
     const own = () => ({ ...options, backend: new MemoryBackend() });
+    // Let V8 optimise first, or the first row would mostly measure its compiler.
+    for (let run = 0; run < WARM_UP_RUNS; run++) await compact(history, own());
     const once = await median(7, () => compact(history, own()));
     const cold = await median(3, () => createCompactor(own()).compact(history));
     const all = await cpuSeconds(async () => {
