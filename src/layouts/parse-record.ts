@@ -1,4 +1,4 @@
-import { isAscii, isUtf8 } from "node:buffer";
+import { isUtf8 } from "node:buffer";
 import { CtxwinError, causeOf } from "../errors.js";
 import { containerEnd, containerStart, skipSpace, stringEnd } from "../json/scan.js";
 import { isObject, nestsDeeperThan, tryParse } from "../json/value.js";
@@ -48,16 +48,14 @@ function syntaxFault(error: unknown, bytes: Buffer): string {
 export function parseRecord(bytes: Buffer, line: number): Parsed {
   // Parsing megabytes of brackets takes gigabytes. Shorter lines are quicker to check once parsed.
   if (bytes.length > MIB && containerEnd(bytes.toString("latin1"), 0, MAX_NESTING) < 0) throw tooDeep(line);
-  // Decoding as latin1 is a plain copy, and gives the same text for ASCII.
-  const isPlain = isAscii(bytes);
   let value: unknown;
   try {
-    value = JSON.parse(bytes.toString(isPlain ? "latin1" : "utf8"));
+    value = JSON.parse(bytes.toString());
   } catch (error) {
     // A line that was cut inside a character is invalid UTF-8 too, but the cut is the fault to report.
     return { ok: false, cause: syntaxFault(error, bytes), isText: true };
   }
-  if (!isPlain && !isUtf8(bytes)) return { ok: false, cause: `the line ${encodingFault(bytes)}`, isText: false };
+  if (!isUtf8(bytes)) return { ok: false, cause: `the line ${encodingFault(bytes)}`, isText: false };
   if (bytes.length > 2 * MAX_NESTING && nestsDeeperThan(value, MAX_NESTING)) throw tooDeep(line);
   return { ok: true, value };
 }
