@@ -30,9 +30,15 @@ export function scopeOf(report: Report): Scope {
   return { files, total: totalOf(files), changes };
 }
 
-/** The figure to show first: the client's own where it recorded one. */
-export const leadingTokens = ({ context, before, after }: Pick<Total, "context" | "before" | "after">): ContextSize =>
-  context ?? { before: before.tokens, after: after.tokens };
+type Sizes = Pick<Total, "context" | "before" | "after">;
+
+/** The client's own figure, unless a cut did not lower it. It is then too low to be a count of these messages. */
+export const clientTokens = ({ context, before, after }: Sizes): ContextSize | undefined =>
+  context && (context.after < context.before || after.tokens >= before.tokens) ? context : undefined;
+
+/** The figure to show first. */
+export const leadingTokens = (sizes: Sizes): ContextSize =>
+  clientTokens(sizes) ?? { before: sizes.before.tokens, after: sizes.after.tokens };
 
 function subjectOf(report: Report, { files }: Scope): string {
   const [file] = files;
@@ -80,7 +86,7 @@ function clientOf(files: readonly FileReport[]): string {
 
 /** Says whose count the headline gives, and gives ctxwin's own where that differs. */
 function countingText({ command, tokenizer }: Report, { files, total }: Scope): string | undefined {
-  const { context, before, after } = total;
+  const [context, { before, after }] = [clientTokens(total), total];
   if (command === "repair" || before.tokens === 0) return undefined;
   const method = tokenizer === "estimate" ? "by ctxwin's estimate" : `counted with ${printable(tokenizer)}`;
   if (!context || (context.before === before.tokens && context.after === after.tokens))

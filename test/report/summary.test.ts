@@ -28,6 +28,17 @@ test.each([
   expect(workdir().ok(args).stdout).toMatch(opening);
 });
 
+test("a recorded figure that is too low to show the cut does not lead", () => {
+  const dir = new Workdir({ "s.jsonl": SESSION.replace(/(_tokens":)\d+/g, "$11") });
+  const { stdout } = dir.ok("compact s.jsonl -o b.jsonl --report r.json");
+  const { context, before, after } = JSON.parse(dir.read("r.json")).total;
+  expect(context.after).toBe(context.before);
+  expect(stdout).toContain(
+    `Compacted s.jsonl from ${formatCount(before.tokens)} to ${formatCount(after.tokens)} tokens`,
+  );
+  expect(stdout).not.toContain("as Claude Code counts it");
+});
+
 test("a session's report leads with the client's figure, and so does its restore", () => {
   const dir = workdir();
   const { stdout } = dir.ok("compact s.jsonl -o b.jsonl --report r.json");

@@ -6,7 +6,7 @@ import { formatBytes, formatChange, formatCount, formatShare } from "../numbers.
 import { baselineLines } from "../pretty/baseline.js";
 import { displayPath, statusCounts, validationSentence } from "../pretty/findings.js";
 import { overBudgetText } from "../spread.js";
-import { type Scope, scopeOf, summaryOf } from "../summary.js";
+import { clientTokens, type Scope, scopeOf, summaryOf } from "../summary.js";
 import { type Detail, type FileReport, KINDS, type Report, type Size, type Spread, type Stats } from "../types.js";
 import { bars, timelineChart } from "./chart.js";
 import { type Content, html, Markup, tableSection } from "./markup.js";
@@ -15,7 +15,7 @@ import { STYLE } from "./style.js";
 const TARGET_CHARS = 120;
 
 function figures({ command }: Report, { total }: Scope): Content {
-  const { before, after, context } = total;
+  const [context, { before, after }] = [clientTokens(total), total];
   const figure = (name: string, from: number, to: number, format: (value: number) => string): Content =>
     command === "stats" || command === "validate"
       ? html`<section><small>${name}</small><b>${format(from)}</b></section>`

@@ -2,7 +2,7 @@ import { plural, printable } from "../../text.js";
 import { describeChanges } from "../changes.js";
 import { isFramingNote } from "../dataset-notes.js";
 import { formatChange, formatCount } from "../numbers.js";
-import { leadingTokens, type Scope, scopeOf, summaryOf } from "../summary.js";
+import { clientTokens, leadingTokens, type Scope, scopeOf, summaryOf } from "../summary.js";
 import { fitPath, INDENT, type Screen, section, wrap } from "../terminal.js";
 import type { FileReport, Report } from "../types.js";
 import { editLines } from "./edits.js";
@@ -39,7 +39,7 @@ function changeLines({ command, dryRun }: Report, { changes }: Scope, screen: Sc
 function fileLines({ files }: Report, { total }: Scope, otherRows: number, screen: Screen): string[] {
   // A column must not mix the client's counts with ctxwin's.
   const tokensOf = (file: FileReport): ReturnType<typeof leadingTokens> =>
-    leadingTokens(total.context ? file : { before: file.before, after: file.after });
+    leadingTokens(clientTokens(total) ? file : { before: file.before, after: file.after });
   const read = files.filter(({ status }) => status !== "skipped");
   const room = Math.max(FILE_ROWS.least, (screen.rows ?? Number.POSITIVE_INFINITY) - otherRows - ROWS_AROUND_FILES);
   const largest = new Set(
