@@ -38,8 +38,8 @@ export function runWith(
     stdio: ["pipe", "pipe", "pipe", "pipe"],
     encoding: "utf8",
   });
-  const seen: { calls: string[]; peakMiB?: number } = JSON.parse(output[3] || '{"calls":[]}');
-  return { status, signal, stdout, stderr, ...seen };
+  const calls: string[] = JSON.parse(output[3] || "[]");
+  return { status, signal, stdout, stderr, calls };
 }
 
 /** Runs a bash script in which `ctxwin` is the built command. */

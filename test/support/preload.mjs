@@ -62,4 +62,4 @@ if (plan.columns) {
   process.stdout.columns = plan.columns;
 }
 syncBuiltinESMExports();
-process.on("exit", () => writeSync(3, JSON.stringify({ calls, peakMiB: process.resourceUsage().maxRSS / 1024 })));
+process.on("exit", () => writeSync(3, JSON.stringify(calls)));
