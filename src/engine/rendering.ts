@@ -2,7 +2,7 @@ import { sumOf } from "../collections.js";
 import { causeOf } from "../errors.js";
 import type { RecordView } from "../json/change.js";
 import { patch, plain } from "../json/patch.js";
-import { asArray, asObject, type JsonObject, type Path, ROOT, valueAt } from "../json/value.js";
+import { asArray, asObject, type JsonObject, type Path, pathStartsWith, ROOT, valueAt } from "../json/value.js";
 import type { Plan } from "../passes/plan.js";
 import type { ChatTemplate } from "../policy/chat-template.js";
 import { formatNamed } from "../reading/formats.js";
@@ -40,7 +40,7 @@ function storedMessages({ rows }: Outline, view: View, rewrite?: Rewrite): unkno
   const { changes = [] } = rewrite?.outcome({ ...first, item: undefined, inner: undefined }) ?? {};
   const lists = new Map(rows.map(({ item, inner = ROOT }) => [item?.list as Path, inner]));
   return [...lists].flatMap(([list, inner]) => {
-    const own = changes === "drop" ? [] : changes.filter(({ path }) => list.every((key, at) => key === path[at]));
+    const own = changes === "drop" ? [] : changes.filter(({ path }) => pathStartsWith(path, list));
     const members = asArray(patch(view(first).get(list), own, list.length));
     return members.flatMap((member) => valueAt(member, inner) ?? []);
   });

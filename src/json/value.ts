@@ -23,6 +23,11 @@ export function asNumber(value: unknown): number {
   return typeof value === "number" ? value : 0;
 }
 
+/** Whether `path` is `start`, or leads into it. */
+export function pathStartsWith(path: Path, start: Path): boolean {
+  return start.every((key, index) => path[index] === key);
+}
+
 export function valueAt(root: unknown, path: Path): unknown {
   let value = root;
   for (const key of path) value = (value as JsonObject | null | undefined)?.[key];

@@ -1,5 +1,5 @@
 import { ensure, memoised, pushTo } from "../collections.js";
-import type { Path } from "../json/value.js";
+import { pathStartsWith } from "../json/value.js";
 import type { Policy } from "../policy/policy.js";
 import { INSTRUCTION_FILES, kindOfTool, pathMatcher, type ToolKind, toolMatcher } from "../tables/tools.js";
 import { type Mark, type Message, type Outline, partsOf } from "../transcript/outline.js";
@@ -124,8 +124,6 @@ export function newestReports(messages: readonly Message[], room: number): Set<R
   return reports;
 }
 
-const startsWith = (path: Path, start: Path): boolean => start.every((key, index) => path[index] === key);
-
 /** The parts that may be shortened but not removed, since a cache mark or a client's state would go with them. */
 export const irremovableParts = memoised(({ messages, marks }: Outline): Set<Part> => {
   const parts = new Set<Part>(
@@ -137,7 +135,7 @@ export const irremovableParts = memoised(({ messages, marks }: Outline): Set<Par
     for (const part of message.parts) {
       // A mark on the message itself lasts as long as any one of its parts.
       const holds = ({ path, isOnMessage }: Mark): boolean =>
-        startsWith(path, isOnMessage && part === message.parts.at(-1) ? part.base : pathOf(part));
+        pathStartsWith(path, isOnMessage && part === message.parts.at(-1) ? part.base : pathOf(part));
       if (marksByRow.get(part.row)?.some(holds)) parts.add(part);
     }
   }
